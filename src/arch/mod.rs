@@ -1,0 +1,1 @@
+//! One relocation table for each architecture.

@@ -1,0 +1,3 @@
+//! The library behind the `binspect` program.
+
+mod arch;
