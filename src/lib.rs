@@ -1,3 +1,19 @@
-//! The library behind the `binspect` program.
+//! The library behind the `binspect` program. Its interface is the command line, so only [`run`] is public.
+//!
+//! `docs/architecture.md` says what each module is for and which others it may use.
 
 mod arch;
+mod cli;
+mod container;
+mod deps;
+mod format;
+mod model;
+mod reloc;
+mod report;
+mod scan;
+mod source;
+mod symbols;
+#[cfg(test)]
+mod testing;
+
+pub use cli::run;

@@ -1,0 +1,95 @@
+//! Arguments that shape a scan. Commands flatten them into their own.
+
+use std::cell::RefCell;
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+
+use super::console::Console;
+use crate::scan::{self, Event, Excludes, Found, Mention, Root};
+
+/// For every command that opens files.
+#[derive(clap::Args)]
+pub struct OpenArgs {}
+
+impl OpenArgs {
+    pub fn options(&self) -> scan::Options {
+        scan::Options::default()
+    }
+
+    /// Visits each binary of `paths` in turn, and reports whatever else is found there.
+    pub fn for_each_binary(
+        &self,
+        paths: &[PathBuf],
+        console: &mut Console,
+        mut visit: impl FnMut(&mut Console, Found) -> io::Result<()>,
+    ) -> io::Result<()> {
+        scan::in_turn(Root::named(paths), &self.options(), |event| match console.binary_of(event)? {
+            Some(found) => visit(console, found),
+            None => Ok(()),
+        })
+    }
+}
+
+/// For commands that take whole trees.
+#[derive(clap::Args)]
+pub struct TreeArgs {
+    /// Files and folders to inspect
+    #[arg(value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+
+    /// Leave out files and folders whose path ends in a match, such as '*.debug' or 'pkg/testdata'
+    #[arg(long, value_name = "GLOB")]
+    exclude: Vec<String>,
+
+    /// Read more paths from FILE ('-' for standard input), one a line or separated by NUL
+    #[arg(long, value_name = "FILE")]
+    files_from: Option<PathBuf>,
+
+    /// Pass over symbolic links
+    #[arg(long)]
+    no_links: bool,
+
+    #[command(flatten)]
+    open: OpenArgs,
+}
+
+impl TreeArgs {
+    pub fn is_empty(&self) -> bool {
+        self.paths.is_empty() && self.files_from.is_none()
+    }
+
+    pub fn options(&self) -> Result<scan::Options> {
+        Ok(scan::Options {
+            excludes: Excludes::new(&self.exclude).context("--exclude")?,
+            no_links: self.no_links,
+            ..self.open.options()
+        })
+    }
+
+    /// Inspects the named paths and then the listed ones.
+    pub fn scan<T: Send>(
+        &self,
+        options: &scan::Options,
+        inspect: impl Fn(Found) -> T + Sync,
+        report: impl FnMut(Event<T>) -> io::Result<()>,
+    ) -> Result<()> {
+        let list_name = || format!("--files-from {}", self.files_from.clone().unwrap_or_default().display());
+        let list = self.open_list().and_then(scan::read_list).with_context(list_name)?;
+        let failure = RefCell::new(Ok(()));
+        let listed = list.map_while(|path| path.map_err(|error| failure.replace(Err(error))).ok());
+        let roots = Root::named(&self.paths).chain(listed.map(|path| Root { path, mention: Mention::Listed }));
+        scan::in_parallel(roots, options, inspect, report)?;
+        failure.into_inner().with_context(list_name)
+    }
+
+    fn open_list(&self) -> io::Result<Box<dyn Read>> {
+        Ok(match &self.files_from {
+            None => Box::new(io::empty()),
+            Some(path) if path.as_os_str() == "-" => Box::new(io::stdin()),
+            Some(path) => Box::new(File::open(path)?),
+        })
+    }
+}

@@ -1,0 +1,90 @@
+//! The command line. Each command has a file with its arguments and a `run` function.
+
+mod console;
+mod deps;
+mod inputs;
+mod relocs;
+mod symbols;
+
+use std::io;
+use std::num::NonZeroUsize;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{ColorChoice, Parser, Subcommand};
+
+use console::{Console, Status};
+
+/// Inspects built binaries without running them.
+#[derive(Parser)]
+#[command(name = "binspect", version, max_term_width = 100)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+
+    /// How many threads to use [default: one for each core]
+    #[arg(short, long, global = true, value_name = "N", help_heading = "Common options")]
+    jobs: Option<NonZeroUsize>,
+
+    /// When to colour the output
+    #[arg(
+        long,
+        global = true,
+        value_name = "WHEN",
+        default_value_t,
+        ignore_case = true,
+        help_heading = "Common options"
+    )]
+    color: ColorChoice,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Relocs(relocs::Args),
+    Symbols(symbols::Args),
+    Deps(deps::Args),
+}
+
+/// More threads than this only wait for one another.
+const MAX_THREADS: usize = 256;
+
+/// Runs the command that the process's arguments name.
+pub fn run() -> ExitCode {
+    let cli = Cli::parse();
+    let mut console = Console::new(cli.color);
+    let outcome = dispatch(cli, &mut console);
+    let finished = console.finish();
+    match outcome.and(finished.map_err(Into::into)) {
+        Err(error) if !is_closed_pipe(&error) => {
+            console::print_error(&format!("{error:#}"));
+            ExitCode::from(Status::Trouble as u8)
+        }
+        _ => ExitCode::from(console.status as u8),
+    }
+}
+
+fn dispatch(cli: Cli, console: &mut Console) -> Result<()> {
+    if let Some(jobs) = cli.jobs {
+        rayon::ThreadPoolBuilder::new().num_threads(jobs.get().min(MAX_THREADS)).build_global()?;
+    }
+    match cli.command {
+        Command::Relocs(args) => relocs::run(args, console),
+        Command::Symbols(args) => symbols::run(args, console),
+        Command::Deps(args) => deps::run(args, console),
+    }
+}
+
+/// A reader that has seen enough, such as `head`, is no fault.
+fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    #[test]
+    fn no_two_arguments_clash() {
+        super::Cli::command().debug_assert();
+    }
+}

@@ -1,0 +1,42 @@
+//! Wasm components, which hold core modules and further components.
+
+use anyhow::{Result, anyhow};
+
+use super::Part;
+use crate::format::wasm;
+use crate::source::Source;
+
+const CORE_MODULE: u8 = 1;
+const COMPONENT: u8 = 4;
+/// Composing components nests them, a level for each step.
+const MAX_DEPTH: usize = 32;
+
+/// The core modules at every depth, named `module-N` in the file's order.
+pub fn modules(component: &Source) -> Vec<Result<Part>> {
+    let mut modules = Vec::new();
+    collect(component, 0, &mut modules);
+    modules
+}
+
+fn collect(component: &Source, depth: usize, modules: &mut Vec<Result<Part>>) {
+    if depth == MAX_DEPTH {
+        return modules.push(Err(anyhow!("components are nested over the limit of {MAX_DEPTH} levels")));
+    }
+    for frame in wasm::frames(component) {
+        let frame = match frame {
+            Ok(frame) => frame,
+            Err(cause) => return modules.push(Err(cause)),
+        };
+        if let Err(cause) = component.check(frame.payload) {
+            modules.push(Err(cause.context("component section")));
+        }
+        match frame.id {
+            CORE_MODULE => {
+                let member = Some(format!("module-{}", modules.len()).into_bytes());
+                modules.push(Ok(Part { member, source: component.window(frame.payload) }));
+            }
+            COMPONENT => collect(&component.window(frame.payload), depth + 1, modules),
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,34 @@
+//! Files that hold binaries. Each container yields its members and never looks inside them.
+
+pub mod ar;
+pub mod component;
+pub mod universal;
+
+use anyhow::Result;
+
+use crate::format::Magic;
+use crate::source::Source;
+
+/// One executable, library or object of a file, ready for `Binary::parse`.
+pub struct Part {
+    /// Its name in a static library, or its place in a Wasm component.
+    pub member: Option<Vec<u8>>,
+    pub source: Source,
+}
+
+/// Visits the file itself, or each slice of a universal file, member of a static library and
+/// module of a Wasm component. Damage to a container is visited in its place.
+pub fn for_each_part<E>(source: &Source, visit: &mut impl FnMut(Result<Part>) -> Result<(), E>) -> Result<(), E> {
+    for slice in universal::slices(source) {
+        match slice.and_then(|slice| Ok((Magic::of(&slice)?, slice))) {
+            Ok((Some(Magic::StaticLibrary), library)) => {
+                ar::objects(&library.for_sparse_reads()).try_for_each(&mut *visit)?
+            }
+            Ok((Some(Magic::WasmComponent), outer)) => {
+                component::modules(&outer).into_iter().try_for_each(&mut *visit)?
+            }
+            slice => visit(slice.map(|(_, source)| Part { member: None, source }))?,
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,1 @@
+//! Library search orders and symbol bindings.

@@ -1,0 +1,176 @@
+//! One binary in any format. Headers are read at once, and everything else when it is asked for.
+
+use std::fmt::Display;
+use std::sync::OnceLock;
+
+use anyhow::{Result, bail};
+
+use super::{Magic, Warnings, coff, elf, goobj, macho, pe, plan9, wasm, xcoff};
+use crate::model::{Address, Arch, ByteOrder, FileRange, Format, Kind, Section, Segment, Symbol, terminal_text};
+use crate::source::Source;
+
+/// Addresses are looked up by trying each segment. Linkers write a few dozen at most.
+const MAX_SEGMENTS: usize = 4096;
+
+pub struct Binary<'a> {
+    pub source: &'a Source,
+    pub kind: Kind,
+    pub arch: Arch,
+    pub byte_order: ByteOrder,
+    pub pointer_size: usize,
+    /// In the file's order. ELF's null section is kept, so that its indices are positions here.
+    pub sections: Vec<Section<'a>>,
+    pub segments: Vec<Segment>,
+    pub detail: Detail<'a>,
+    pub warnings: Warnings,
+    symbols: OnceLock<Vec<Symbol<'a>>>,
+    dynamic_symbols: OnceLock<Vec<Symbol<'a>>>,
+}
+
+/// What only one format has.
+pub enum Detail<'a> {
+    Elf(elf::Elf),
+    MachO(macho::MachO<'a>),
+    Pe(pe::Pe<'a>),
+    Coff(coff::Coff<'a>),
+    Wasm(wasm::Wasm),
+    Xcoff(xcoff::Xcoff),
+    Plan9,
+    GoObject(goobj::GoObject<'a>),
+}
+
+/// What a format's reader learns from the headers.
+pub(super) struct Headers<'a> {
+    pub kind: Kind,
+    pub arch: Arch,
+    pub byte_order: ByteOrder,
+    pub pointer_size: usize,
+    pub sections: Vec<Section<'a>>,
+    pub segments: Vec<Segment>,
+    pub detail: Detail<'a>,
+}
+
+impl<'a> Binary<'a> {
+    pub fn parse(source: &'a Source) -> Result<Self> {
+        let warnings = Warnings::default();
+        let headers = match Magic::of(source)? {
+            Some(Magic::Binary(Format::Elf)) => elf::parse(source, &warnings),
+            Some(Magic::Binary(Format::MachO)) => macho::parse(source, &warnings),
+            Some(Magic::Binary(Format::Pe)) => pe::parse(source, &warnings),
+            Some(Magic::Binary(Format::Coff)) => coff::parse(source, &warnings),
+            Some(Magic::Binary(Format::Wasm)) => wasm::parse(source, &warnings),
+            Some(Magic::Binary(Format::Xcoff)) => xcoff::parse(source, &warnings),
+            Some(Magic::Binary(Format::Plan9)) => plan9::parse(source, &warnings),
+            Some(Magic::Binary(Format::GoObject)) => goobj::parse(source),
+            _ => bail!("not an executable, library or object file"),
+        };
+        if let Some(failure) = source.failure() {
+            bail!("{failure}");
+        }
+        let Headers { kind, arch, byte_order, pointer_size, sections, segments, detail } = headers?;
+        if segments.len() > MAX_SEGMENTS {
+            bail!("{} segments are over the limit of {MAX_SEGMENTS}", segments.len());
+        }
+        let (symbols, dynamic_symbols) = Default::default();
+        let binary = Self {
+            source,
+            kind,
+            arch,
+            byte_order,
+            pointer_size,
+            sections,
+            segments,
+            detail,
+            warnings,
+            symbols,
+            dynamic_symbols,
+        };
+        binary.check_extents();
+        Ok(binary)
+    }
+
+    /// Names the first section or segment that a cut took away.
+    fn check_extents(&self) {
+        let is_cut = |range: FileRange| self.source.check(range).is_err();
+        if let Some(section) = self.sections.iter().find(|section| is_cut(section.file)) {
+            self.warnings
+                .keep(format_args!("section {}", terminal_text(section.name)), self.source.check(section.file));
+        } else if let Some(segment) = self.segments.iter().find(|segment| is_cut(segment.file)) {
+            self.warnings.keep(format_args!("segment at {}", segment.address), self.source.check(segment.file));
+        }
+    }
+
+    pub fn format(&self) -> Format {
+        match self.detail {
+            Detail::Elf(_) => Format::Elf,
+            Detail::MachO(_) => Format::MachO,
+            Detail::Pe(_) => Format::Pe,
+            Detail::Coff(_) => Format::Coff,
+            Detail::Wasm(_) => Format::Wasm,
+            Detail::Xcoff(_) => Format::Xcoff,
+            Detail::Plan9 => Format::Plan9,
+            Detail::GoObject(_) => Format::GoObject,
+        }
+    }
+
+    /// Records damage. The command prints it with the file's name and ends with status 2.
+    pub fn warn(&self, cause: impl Display) {
+        self.warnings.push(cause);
+    }
+
+    /// The damage met since the last call.
+    pub fn take_warnings(&self) -> Vec<String> {
+        let warnings = self.warnings.take();
+        // After a failed read the other warnings are only its echoes.
+        self.source.failure().map_or(warnings, |failure| vec![failure.to_owned()])
+    }
+
+    pub fn section(&self, name: &str) -> Option<&Section<'a>> {
+        self.sections.iter().find(|section| section.name == name.as_bytes())
+    }
+
+    /// What exists of `range`. A cut section or segment was reported when the headers were read,
+    /// and the source keeps any other failure.
+    pub fn surviving_bytes(&self, range: FileRange) -> &'a [u8] {
+        self.source.bytes(self.source.clip(range)).unwrap_or_default()
+    }
+
+    /// The stored bytes from `address` to the end of its segment.
+    pub fn file_range_at(&self, address: Address) -> Option<FileRange> {
+        self.segments.iter().find_map(|segment| {
+            let distance = address.0.checked_sub(segment.address.0)?;
+            (distance < segment.file.size).then(|| segment.file.skip(distance))
+        })
+    }
+
+    /// The `size` bytes at `address`, if the file stores them all.
+    pub fn bytes_at(&self, address: Address, size: u64) -> Option<&'a [u8]> {
+        let range = self.file_range_at(address).filter(|range| range.size >= size)?;
+        self.source.bytes(range.take(size)).ok()
+    }
+
+    /// The full symbol table, at the indices that relocations use.
+    pub fn symbols(&self) -> &[Symbol<'a>] {
+        self.symbols.get_or_init(|| {
+            let table = match &self.detail {
+                Detail::Elf(elf) => elf.symbols(self),
+                Detail::MachO(macho) => macho.symbols(self),
+                Detail::Pe(pe) => pe.coff.symbols(self),
+                Detail::Coff(coff) => coff.symbols(self),
+                Detail::Xcoff(xcoff) => xcoff.symbols(self),
+                Detail::Wasm(_) | Detail::Plan9 | Detail::GoObject(_) => Ok(Vec::new()),
+            };
+            self.warnings.keep("symbol table", table).unwrap_or_default()
+        })
+    }
+
+    /// ELF's table for the loader, at the indices that dynamic relocations use.
+    pub fn dynamic_symbols(&self) -> &[Symbol<'a>] {
+        self.dynamic_symbols.get_or_init(|| match &self.detail {
+            Detail::Elf(elf) => {
+                self.warnings.keep("dynamic symbol table", elf.dynamic_symbols(self)).unwrap_or_default()
+            }
+            _ => Vec::new(),
+        })
+    }
+}

@@ -1,0 +1,133 @@
+//! The file header and the section table.
+
+use anyhow::{Context, Result};
+use object::read::coff::CoffHeader;
+use object::{LittleEndian as LE, ReadRef, StringTable, pe};
+
+use super::{Coff, Header};
+use crate::format::binary::Headers;
+use crate::format::{Detail, Warnings};
+use crate::model::{Address, Arch, ByteOrder, FileOffset, FileRange, Kind, Section, SectionKind, until_nul};
+use crate::source::Source;
+
+const ANONYMOUS_SIGNATURE: &[u8] = b"\0\0\xff\xff";
+
+pub fn recognises(head: &[u8]) -> bool {
+    let field = |at: usize, width: usize| ByteOrder::Little.read(head, at, width).unwrap_or(u64::MAX);
+    let is_machine = |at: usize| arch(pe::Machine(field(at, 2) as u16)) != Arch::Unknown;
+    if head.starts_with(ANONYMOUS_SIGNATURE) {
+        return field(4, 2) <= 2 && is_machine(6);
+    }
+    let is_plain_header = is_machine(0) && field(16, 2) == 0 && field(2, 2) > 0;
+    is_plain_header
+        && (field(8, 4) == 0 || field(8, 4) >= 20 + 40 * field(2, 2))
+        && head.get(20..28).is_some_and(|name| {
+            let name = until_nul(name);
+            name.len() > 1 && name.iter().all(u8::is_ascii_graphic)
+        })
+}
+
+pub fn arch(machine: pe::Machine) -> Arch {
+    match machine {
+        pe::IMAGE_FILE_MACHINE_I386 => Arch::I386,
+        pe::IMAGE_FILE_MACHINE_AMD64 => Arch::X86_64,
+        pe::IMAGE_FILE_MACHINE_ARM | pe::IMAGE_FILE_MACHINE_THUMB | pe::IMAGE_FILE_MACHINE_ARMNT => Arch::Arm,
+        pe::IMAGE_FILE_MACHINE_ARM64 | pe::IMAGE_FILE_MACHINE_ARM64X => Arch::Aarch64,
+        pe::IMAGE_FILE_MACHINE_ARM64EC => Arch::Arm64Ec,
+        pe::IMAGE_FILE_MACHINE_IA64 => Arch::Ia64,
+        pe::IMAGE_FILE_MACHINE_POWERPC | pe::IMAGE_FILE_MACHINE_POWERPCFP => Arch::PowerPc,
+        pe::IMAGE_FILE_MACHINE_RISCV32 => Arch::Riscv32,
+        pe::IMAGE_FILE_MACHINE_RISCV64 => Arch::Riscv64,
+        _ => Arch::Unknown,
+    }
+}
+
+pub fn parse<'a>(source: &'a Source, warnings: &Warnings) -> Result<Headers<'a>> {
+    let head = source.bytes_up_to(FileOffset(0), 28)?;
+    let is_anonymous = head.starts_with(ANONYMOUS_SIGNATURE);
+    let machine =
+        ByteOrder::Little.read(head, if is_anonymous { 6 } else { 0 }, 2).context("COFF header is cut short")?;
+    let mut offset = 0;
+    let header = match is_anonymous {
+        false => Header::Plain(pe::ImageFileHeader::parse(source, &mut offset)?),
+        true if head.ends_with(&pe::ANON_OBJECT_HEADER_BIGOBJ_CLASS_ID.0) => {
+            Header::Big(pe::AnonObjectHeaderBigobj::parse(source, &mut offset)?)
+        }
+        true => Header::Anonymous,
+    };
+    let (coff, sections) = read_tables(source, header, FileOffset(offset), None, warnings)?;
+    let arch = arch(pe::Machine(machine as u16));
+    Ok(Headers {
+        kind: Kind::Object,
+        arch,
+        byte_order: ByteOrder::Little,
+        pointer_size: if matches!(arch, Arch::I386 | Arch::Arm | Arch::PowerPc | Arch::Riscv32) { 4 } else { 8 },
+        sections,
+        segments: Vec::new(),
+        detail: Detail::Coff(coff),
+    })
+}
+
+/// Reads the section table at `offset`. Only an image has a base.
+pub fn read_tables<'a>(
+    source: &'a Source,
+    header: Header<'a>,
+    offset: FileOffset,
+    image_base: Option<Address>,
+    warnings: &Warnings,
+) -> Result<(Coff<'a>, Vec<Section<'a>>)> {
+    let (section_count, symbols) = match header {
+        Header::Plain(header) => counts(header),
+        Header::Big(header) => counts(header),
+        Header::Anonymous => Default::default(),
+    };
+    let string_table = warnings.keep("symbol table", string_table(source, symbols)).unwrap_or_default();
+    let names = StringTable::lazy(source, string_table.offset.0, string_table.end().0);
+
+    let table = FileRange { offset, size: u64::from(section_count) * size_of::<pe::ImageSectionHeader>() as u64 };
+    let table = source.bytes(table).context("section headers")?;
+    let table: &[pe::ImageSectionHeader] = table.read_slice_at(0, section_count as usize).unwrap_or_default();
+    let convert = |header: &'a pe::ImageSectionHeader| {
+        let stored_size = u64::from(header.size_of_raw_data.get(LE));
+        // An image rounds the stored size up; an object leaves the virtual size 0.
+        let size = match header.virtual_size.get(LE) {
+            size if size != 0 && image_base.is_some() => size.into(),
+            _ => stored_size,
+        };
+        let offset = header.pointer_to_raw_data.get(LE);
+        // Stripping an image can leave a long name's offset behind with no table to look it up in.
+        let name = header.name(names).unwrap_or(header.raw_name());
+        let file = FileRange::new(offset, if offset == 0 { 0 } else { stored_size.min(size) });
+        let address = image_base.unwrap_or_default().plus(header.virtual_address.get(LE).into());
+        Section { name, address, size, file, kind: section_kind(name, header.characteristics.get(LE), file) }
+    };
+    Ok((Coff { header, string_table }, table.iter().map(convert).collect()))
+}
+
+fn counts<Header: CoffHeader>(header: &Header) -> (u32, FileRange) {
+    let size = u64::from(header.number_of_symbols()) * size_of::<Header::SymbolBytes>() as u64;
+    (header.number_of_sections(), FileRange::new(header.pointer_to_symbol_table(), size))
+}
+
+/// The string table follows the symbols and starts with its own size.
+fn string_table(source: &Source, symbols: FileRange) -> Result<FileRange> {
+    if symbols.offset.0 == 0 {
+        return Ok(FileRange::default());
+    }
+    source.check(symbols)?;
+    let size = ByteOrder::Little.read(source.bytes_up_to(symbols.end(), 4)?, 0, 4).unwrap_or(0);
+    let table = FileRange { offset: symbols.end(), size };
+    source.check(table)?;
+    Ok(table)
+}
+
+fn section_kind(name: &[u8], characteristics: pe::SectionFlags, file: FileRange) -> SectionKind {
+    match characteristics {
+        flags if flags.intersects(pe::IMAGE_SCN_LNK_REMOVE | pe::IMAGE_SCN_LNK_INFO) => SectionKind::Unloaded,
+        _ if name.starts_with(b".debug") || name.starts_with(b".zdebug") => SectionKind::Unloaded,
+        flags if flags.contains(pe::IMAGE_SCN_CNT_UNINITIALIZED_DATA) && file.size == 0 => SectionKind::Zeroed,
+        flags if flags.intersects(pe::IMAGE_SCN_MEM_EXECUTE | pe::IMAGE_SCN_CNT_CODE) => SectionKind::Code,
+        flags if flags.contains(pe::IMAGE_SCN_MEM_WRITE) => SectionKind::Writable,
+        _ => SectionKind::ReadOnly,
+    }
+}

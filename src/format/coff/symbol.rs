@@ -1,0 +1,59 @@
+//! The symbol table.
+
+use anyhow::{Context, Result};
+use object::pe;
+use object::read::coff::{CoffHeader, Symbol as _};
+
+use super::{Coff, Header};
+use crate::format::Binary;
+use crate::model::{Binding, Home, Symbol, SymbolKind};
+
+impl<'a> Coff<'a> {
+    pub(in crate::format) fn symbols(&self, binary: &Binary<'a>) -> Result<Vec<Symbol<'a>>> {
+        match self.header {
+            Header::Plain(header) => convert(binary, header),
+            Header::Big(header) => convert(binary, header),
+            Header::Anonymous => Ok(Vec::new()),
+        }
+    }
+}
+
+fn convert<'a, Header: CoffHeader>(binary: &Binary<'a>, header: &Header) -> Result<Vec<Symbol<'a>>> {
+    if header.number_of_symbols() == 0 {
+        return Ok(Vec::new());
+    }
+    let table = header.symbols(binary.source)?;
+    let convert = |entry: &'a Header::Symbol| -> Result<Symbol<'a>> {
+        let binding = match entry.storage_class() {
+            pe::IMAGE_SYM_CLASS_EXTERNAL => Binding::Global,
+            pe::IMAGE_SYM_CLASS_WEAK_EXTERNAL => Binding::Weak,
+            pe::IMAGE_SYM_CLASS_STATIC | pe::IMAGE_SYM_CLASS_LABEL | pe::IMAGE_SYM_CLASS_SECTION => Binding::Local,
+            _ => return Ok(Symbol::PLACEHOLDER),
+        };
+        let value = u64::from(entry.value());
+        let (home, value) = match (entry.section(), entry.section_number()) {
+            (Some(number), _) => {
+                let section = binary
+                    .sections
+                    .get(number.0 - 1)
+                    .with_context(|| format!("section {} does not exist", number.0))?;
+                (Home::Section(number.0 - 1), section.address.plus(value).0)
+            }
+            (None, pe::IMAGE_SYM_UNDEFINED) if value != 0 && binding == Binding::Global => (Home::Common, value),
+            (None, pe::IMAGE_SYM_UNDEFINED) => (Home::Undefined, 0),
+            (None, _) => (Home::Absolute, value),
+        };
+        let kind = match entry.derived_type() {
+            pe::IMAGE_SYM_DTYPE_FUNCTION => SymbolKind::Function,
+            _ if entry.has_aux_section() => SymbolKind::Section,
+            _ => SymbolKind::Label,
+        };
+        Ok(Symbol { name: entry.name(table.strings())?, value, size: 0, home, kind, binding })
+    };
+    let mut symbols = vec![Symbol::PLACEHOLDER; table.len()];
+    for (index, entry) in table.iter() {
+        symbols[index.0] =
+            binary.warnings.keep(format_args!("symbol {}", index.0), convert(entry)).unwrap_or(Symbol::PLACEHOLDER);
+    }
+    Ok(symbols)
+}

@@ -1,0 +1,152 @@
+//! The file header, program headers and section headers.
+
+use std::sync::OnceLock;
+
+use anyhow::{Context, Result};
+use object::read::elf::{FileHeader, ProgramHeader as _, SectionHeader as _};
+use object::{Endianness, elf};
+
+use super::{Elf, Elf32, Elf64, ProgramHeader, SectionHeader, machine};
+use crate::format::binary::Headers;
+use crate::format::{Detail, Warnings, byte_order};
+use crate::model::{Address, FileOffset, FileRange, Kind, Section, SectionKind, Segment};
+use crate::source::Source;
+
+/// A core dump is a process's memory, not something that a toolchain built.
+pub fn is_core_dump(head: &[u8]) -> bool {
+    matches!((head.get(5), head.get(16..18)), (Some(1), Some([4, 0])) | (Some(2), Some([0, 4])))
+}
+
+pub fn parse<'a>(source: &'a Source, warnings: &Warnings) -> Result<Headers<'a>> {
+    match source.bytes_up_to(FileOffset(4), 1)? {
+        [1] => parse_class::<Elf32>(source, warnings),
+        _ => parse_class::<Elf64>(source, warnings),
+    }
+}
+
+fn parse_class<'a, Header: FileHeader<Endian = Endianness>>(
+    source: &'a Source,
+    warnings: &Warnings,
+) -> Result<Headers<'a>> {
+    source.check(FileRange::new(0u64, size_of::<Header>() as u64)).context("ELF header")?;
+    let header = Header::parse(source)?;
+    let endian = header.endian()?;
+    let program_headers = warnings.keep("program headers", program_headers(header, endian, source)).unwrap_or_default();
+    let (sections, section_headers) =
+        warnings.keep("section headers", sections(header, endian, source, warnings)).unwrap_or_default();
+    let elf = Elf {
+        is_64: header.is_type_64(),
+        endian,
+        program_headers,
+        sections: section_headers,
+        dynamic: OnceLock::new(),
+    };
+
+    let kind = match header.e_type(endian) {
+        _ if is_debug_only(&elf, &sections) => Kind::Debug,
+        elf::ET_REL => Kind::Object,
+        elf::ET_DYN if !elf.is_position_independent_program(source, warnings) => Kind::Library,
+        _ => Kind::Executable,
+    };
+    // A debug file keeps its program's headers, which describe bytes that it does not have.
+    let loaded = elf.program_headers.iter().filter(|header| header.p_type == elf::PT_LOAD && kind != Kind::Debug);
+    let segments = loaded
+        .map(|header| Segment {
+            address: header.p_vaddr,
+            file: header.file,
+            writable: header.p_flags.contains(elf::PF_W),
+            executable: header.p_flags.contains(elf::PF_X),
+        })
+        .collect();
+    Ok(Headers {
+        kind,
+        arch: machine::arch(header.e_machine(endian), elf.is_64, endian),
+        byte_order: byte_order(endian),
+        pointer_size: if elf.is_64 { 8 } else { 4 },
+        sections,
+        segments,
+        detail: Detail::Elf(elf),
+    })
+}
+
+fn program_headers<Header: FileHeader<Endian = Endianness>>(
+    header: &Header,
+    endian: Endianness,
+    source: &Source,
+) -> Result<Vec<ProgramHeader>> {
+    let size = u64::from(header.phnum(endian, source)?) * size_of::<Header::ProgramHeader>() as u64;
+    source.check(FileRange::new(header.e_phoff(endian), size))?;
+    let convert = |header: &Header::ProgramHeader| ProgramHeader {
+        p_type: header.p_type(endian),
+        p_flags: header.p_flags(endian),
+        p_vaddr: Address(header.p_vaddr(endian).into()),
+        p_align: header.p_align(endian).into(),
+        file: FileRange::new(header.p_offset(endian), header.p_filesz(endian)),
+    };
+    Ok(header.program_headers(endian, source)?.iter().map(convert).collect())
+}
+
+fn sections<'a, Header: FileHeader<Endian = Endianness>>(
+    header: &Header,
+    endian: Endianness,
+    source: &'a Source,
+    warnings: &Warnings,
+) -> Result<(Vec<Section<'a>>, Vec<SectionHeader>)> {
+    let e_shoff: u64 = header.e_shoff(endian).into();
+    if e_shoff == 0 {
+        return Ok(Default::default());
+    }
+    source.check(FileRange::new(
+        e_shoff,
+        u64::from(header.e_shnum(endian)) * size_of::<Header::SectionHeader>() as u64,
+    ))?;
+    let table = header.section_headers(endian, source)?;
+    let has_names = header.e_shstrndx(endian) != elf::SHN_UNDEF && !table.is_empty();
+    let names = has_names
+        .then(|| header.section_strings(endian, source, table))
+        .and_then(|names| warnings.keep("section names", names));
+
+    let convert = |(index, raw): (usize, &Header::SectionHeader)| {
+        let name = names.and_then(|names| warnings.keep(format_args!("section {index}"), raw.name(endian, names)));
+        let header = SectionHeader {
+            sh_type: raw.sh_type(endian),
+            sh_flags: raw.sh_flags(endian),
+            sh_link: raw.sh_link(endian),
+            sh_addralign: raw.sh_addralign(endian).into(),
+        };
+        // Section 0 keeps the section count in its size when `e_shnum` cannot hold it.
+        let size = if header.sh_type == elf::SHT_NULL { 0 } else { raw.sh_size(endian).into() };
+        let section = Section {
+            name: name.unwrap_or_default(),
+            address: Address(raw.sh_addr(endian).into()),
+            size,
+            file: FileRange::new(raw.sh_offset(endian), if header.sh_type == elf::SHT_NOBITS { 0 } else { size }),
+            kind: section_kind(&header),
+        };
+        (section, header)
+    };
+    Ok(table.iter().enumerate().map(convert).unzip())
+}
+
+fn section_kind(header: &SectionHeader) -> SectionKind {
+    match header.sh_flags {
+        flags if !flags.contains(elf::SHF_ALLOC) => SectionKind::Unloaded,
+        _ if header.sh_type == elf::SHT_NOBITS => SectionKind::Zeroed,
+        flags if flags.contains(elf::SHF_EXECINSTR) => SectionKind::Code,
+        flags if flags.contains(elf::SHF_WRITE) => SectionKind::Writable,
+        _ => SectionKind::ReadOnly,
+    }
+}
+
+/// `--only-keep-debug` turns loaded sections into NOBITS; split DWARF and dwz files never had any.
+fn is_debug_only(elf: &Elf, sections: &[Section<'_>]) -> bool {
+    let is_loaded =
+        |header: &&SectionHeader| header.sh_flags.contains(elf::SHF_ALLOC) && header.sh_type != elf::SHT_NOTE;
+    let mut loaded = elf.sections.iter().filter(is_loaded).peekable();
+    if loaded.peek().is_none() {
+        return sections.iter().any(|section| section.name.starts_with(b".debug_"));
+    }
+    // Zeroed data is writable, so a read-only NOBITS section has had its content taken away.
+    loaded.clone().all(|header| header.sh_type == elf::SHT_NOBITS)
+        && loaded.any(|header| !header.sh_flags.contains(elf::SHF_WRITE))
+}

@@ -1,0 +1,56 @@
+//! ELF. [`Elf`] holds the headers with the class and byte order taken out; each further structure
+//! has a file. What the loader reads is found through program headers, since section headers may be gone.
+
+mod dynamic;
+pub mod hardening;
+mod header;
+pub mod loading;
+mod machine;
+mod note;
+mod symbol;
+
+use std::sync::OnceLock;
+
+use object::{Endianness, elf};
+
+use crate::model::{Address, FileRange};
+
+pub use dynamic::Dynamic;
+pub(super) use header::{is_core_dump, parse};
+
+type Elf32 = elf::FileHeader32<Endianness>;
+type Elf64 = elf::FileHeader64<Endianness>;
+
+pub struct Elf {
+    pub is_64: bool,
+    pub endian: Endianness,
+    pub program_headers: Vec<ProgramHeader>,
+    /// The rest of each header in `Binary::sections`, at the same index.
+    pub sections: Vec<SectionHeader>,
+    dynamic: OnceLock<Dynamic>,
+}
+
+pub struct ProgramHeader {
+    pub p_type: elf::ProgramType,
+    pub p_flags: elf::ProgramFlags,
+    pub p_vaddr: Address,
+    pub p_align: u64,
+    pub file: FileRange,
+}
+
+pub struct SectionHeader {
+    pub sh_type: elf::SectionType,
+    pub sh_flags: elf::SectionFlags,
+    pub sh_link: u32,
+    pub sh_addralign: u64,
+}
+
+impl Elf {
+    pub fn program_header(&self, p_type: elf::ProgramType) -> Option<&ProgramHeader> {
+        self.program_headers.iter().find(|header| header.p_type == p_type)
+    }
+
+    pub fn section_of_type(&self, sh_type: elf::SectionType) -> Option<usize> {
+        self.sections.iter().position(|header| header.sh_type == sh_type)
+    }
+}

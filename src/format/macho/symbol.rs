@@ -1,0 +1,57 @@
+//! The symbol table.
+
+use anyhow::{Result, ensure};
+use object::read::macho::{MachHeader, Nlist};
+use object::{Endianness, macho};
+
+use super::MachO;
+use crate::format::Binary;
+use crate::model::{Binding, Home, SectionKind, Symbol, SymbolKind};
+
+impl<'a> MachO<'a> {
+    pub(in crate::format) fn symbols(&self, binary: &Binary<'a>) -> Result<Vec<Symbol<'a>>> {
+        match self.symtab() {
+            None => Ok(Vec::new()),
+            Some(symtab) if self.is_64 => convert::<macho::MachHeader64<Endianness>>(binary, self.endian, symtab),
+            Some(symtab) => convert::<macho::MachHeader32<Endianness>>(binary, self.endian, symtab),
+        }
+    }
+}
+
+fn convert<'a, Header: MachHeader<Endian = Endianness>>(
+    binary: &Binary<'a>,
+    endian: Endianness,
+    symtab: &macho::SymtabCommand<Endianness>,
+) -> Result<Vec<Symbol<'a>>> {
+    let table = symtab.symbols::<Header, _>(endian, binary.source)?;
+    let convert = |entry: &'a Header::Nlist| -> Result<Symbol<'a>> {
+        let name = table.symbol_name(endian, entry)?;
+        if entry.is_stab() {
+            return Ok(Symbol { name, ..Symbol::PLACEHOLDER });
+        }
+        let (home, kind) = match usize::from(entry.n_sect()) {
+            _ if entry.is_common() => (Home::Common, SymbolKind::Data),
+            _ if entry.is_undefined() => (Home::Undefined, SymbolKind::Label),
+            0 => (Home::Absolute, SymbolKind::Label),
+            number => {
+                ensure!(
+                    number <= binary.sections.len(),
+                    "section {number} does not exist ({} sections)",
+                    binary.sections.len()
+                );
+                let is_code = binary.sections[number - 1].kind == SectionKind::Code;
+                (Home::Section(number - 1), if is_code { SymbolKind::Function } else { SymbolKind::Data })
+            }
+        };
+        let binding = match entry.n_type().contains(macho::N_EXT) {
+            true if entry.n_desc(endian).intersects(macho::N_WEAK_DEF | macho::N_WEAK_REF) => Binding::Weak,
+            true => Binding::Global,
+            false => Binding::Local,
+        };
+        Ok(Symbol { name, value: entry.n_value(endian).into(), size: 0, home, kind, binding })
+    };
+    let keep = |(index, entry)| {
+        binary.warnings.keep(format_args!("symbol {index}"), convert(entry)).unwrap_or(Symbol::PLACEHOLDER)
+    };
+    Ok(table.iter().enumerate().map(keep).collect())
+}

@@ -1,0 +1,1 @@
+//! What the loader reads to find libraries and bind symbols.

@@ -1,0 +1,30 @@
+//! PE images. [`Pe`] holds the optional header; sections and symbols are COFF's.
+
+pub mod hardening;
+mod header;
+pub mod loading;
+pub mod toolchain;
+
+use object::LittleEndian as LE;
+use object::read::pe::DataDirectories;
+
+use super::coff::Coff;
+use crate::model::{Address, FileOffset};
+
+pub(super) use header::{parse, recognises};
+
+pub struct Pe<'a> {
+    pub coff: Coff<'a>,
+    pub nt_headers: FileOffset,
+    pub image_base: Address,
+    pub linker_version: (u8, u8),
+    pub directories: DataDirectories<'a>,
+}
+
+impl Pe<'_> {
+    /// The address and size of an `IMAGE_DIRECTORY_ENTRY_*`, if the image has it.
+    pub fn directory(&self, index: usize) -> Option<(Address, u64)> {
+        let entry = self.directories.get(index)?;
+        Some((self.image_base.plus(entry.virtual_address.get(LE).into()), entry.size.get(LE).into()))
+    }
+}

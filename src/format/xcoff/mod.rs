@@ -1,0 +1,10 @@
+//! XCOFF, the format of AIX.
+
+mod header;
+mod symbol;
+
+pub(super) use header::{parse, recognises};
+
+pub struct Xcoff {
+    pub is_64: bool,
+}

@@ -1,0 +1,85 @@
+//! What a binary is, and how its bytes are laid out.
+
+use super::{Address, FileRange};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    Elf,
+    MachO,
+    Pe,
+    Coff,
+    Wasm,
+    Xcoff,
+    Plan9,
+    GoObject,
+    Archive,
+}
+
+impl Format {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Elf => "elf",
+            Self::MachO => "macho",
+            Self::Pe => "pe",
+            Self::Coff => "coff",
+            Self::Wasm => "wasm",
+            Self::Xcoff => "xcoff",
+            Self::Plan9 => "plan9",
+            Self::GoObject => "goobj",
+            Self::Archive => "archive",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Executable,
+    Library,
+    Object,
+    /// Debug information split from its program.
+    Debug,
+    Archive,
+}
+
+impl Kind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Executable => "executable",
+            Self::Library => "library",
+            Self::Object => "object",
+            Self::Debug => "debug",
+            Self::Archive => "archive",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SectionKind {
+    Code,
+    ReadOnly,
+    Writable,
+    /// Takes memory, but no room in the file.
+    Zeroed,
+    /// Debug information, comments and the linker's own tables.
+    Unloaded,
+}
+
+#[derive(Clone, Debug)]
+pub struct Section<'a> {
+    pub name: &'a [u8],
+    pub address: Address,
+    /// The size in memory.
+    pub size: u64,
+    /// The bytes as stored, which may be compressed. Empty for a zeroed section.
+    pub file: FileRange,
+    pub kind: SectionKind,
+}
+
+/// A run of memory that the loader maps. In PE and XCOFF each loaded section is one.
+#[derive(Clone, Debug)]
+pub struct Segment {
+    pub address: Address,
+    pub file: FileRange,
+    pub writable: bool,
+    pub executable: bool,
+}

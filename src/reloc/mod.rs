@@ -1,0 +1,1 @@
+//! Folding, computing, applying and verifying relocations.

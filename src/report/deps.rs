@@ -1,0 +1,1 @@
+//! Needed libraries and bindings as text, JSON and DOT.

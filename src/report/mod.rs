@@ -1,0 +1,11 @@
+//! Output formats. The JSON types live here, apart from the data that they are made from, because
+//! their fields are a promise.
+
+pub mod deps;
+pub mod dot;
+pub mod json;
+mod palette;
+pub mod relocs;
+pub mod symbols;
+
+pub use palette::Palette;

@@ -1,0 +1,1 @@
+//! Relocation records as text and JSON.

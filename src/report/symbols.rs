@@ -1,0 +1,1 @@
+//! Symbols and answers to queries as text and JSON.

@@ -1,0 +1,36 @@
+//! `--exclude` patterns.
+
+use std::path::Path;
+
+use globset::{GlobBuilder, GlobSet};
+
+#[derive(Default)]
+pub struct Excludes(GlobSet);
+
+impl Excludes {
+    /// A pattern matches the end of a path, in whole components: `*.o`, `testdata`, `pkg/tool/*`.
+    pub fn new(patterns: &[String]) -> Result<Self, globset::Error> {
+        let mut set = GlobSet::builder();
+        for pattern in patterns {
+            // Checked as typed, so that a message quotes what the user wrote.
+            GlobBuilder::new(pattern).build()?;
+            let pattern = pattern.trim_start_matches("./").trim_end_matches('/');
+            let pattern = if pattern.starts_with('/') { pattern.to_owned() } else { format!("**/{pattern}") };
+            set.add(GlobBuilder::new(&pattern).literal_separator(true).build()?);
+        }
+        set.build().map(Self)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn matches(&self, path: &Path) -> bool {
+        self.0.is_match(path)
+    }
+
+    /// For a path that no walk led to, so that none of its folders has been tried.
+    pub fn matches_or_is_within(&self, path: &Path) -> bool {
+        path.ancestors().any(|path| self.matches(path))
+    }
+}

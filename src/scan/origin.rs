@@ -1,0 +1,44 @@
+//! Where a binary was found.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use crate::model::terminal_text;
+
+/// Stands between a file and its member, and between nested members.
+const SEPARATOR: &str = "!/";
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Origin {
+    /// The file on disk.
+    pub path: PathBuf,
+    /// The path inside a package or archive, with nested levels joined by `!/`.
+    pub member: Option<Vec<u8>>,
+}
+
+impl Origin {
+    pub fn file(path: PathBuf) -> Self {
+        Self { path, member: None }
+    }
+
+    /// The origin of something one level further in.
+    pub fn join(&self, member: &[u8]) -> Self {
+        let member = match &self.member {
+            Some(outer) => [outer, SEPARATOR.as_bytes(), member].concat(),
+            None => member.to_vec(),
+        };
+        Self { path: self.path.clone(), member: Some(member) }
+    }
+
+    pub fn path_bytes(&self) -> &[u8] {
+        self.path.as_os_str().as_encoded_bytes()
+    }
+}
+
+/// `dist/a.whl!/pkg/x.so`, safe to print on a terminal.
+impl fmt::Display for Origin {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&terminal_text(self.path_bytes()))?;
+        self.member.iter().try_for_each(|member| write!(formatter, "{SEPARATOR}{}", terminal_text(member)))
+    }
+}

@@ -1,0 +1,213 @@
+//! The bytes of one binary, read on demand.
+//!
+//! A mapped file that is cut short kills the process with SIGBUS, so files are read with `pread`.
+//! [`Source::bytes`] keeps what it read, which lets parsers borrow names and tables for as long as
+//! the source lives. [`Source::scan`] and [`Source::reader`] stream large ranges and keep nothing.
+
+mod cache;
+pub mod os;
+mod stream;
+
+use std::fs::File;
+use std::io;
+use std::sync::{Arc, OnceLock};
+
+use anyhow::{Result, anyhow, ensure};
+
+use crate::model::{FileOffset, FileRange};
+use cache::Cache;
+
+/// The largest table or section that is held in memory at once.
+pub const MAX_TABLE_SIZE: u64 = 4 << 30;
+
+enum Storage {
+    File(File),
+    Memory(Vec<u8>),
+}
+
+pub struct Source {
+    storage: Arc<Storage>,
+    start: u64,
+    size: u64,
+    cache: Cache,
+    /// object's `ReadRef` cannot carry an error, so the first one waits here.
+    failure: OnceLock<String>,
+}
+
+impl Source {
+    pub fn from_file(file: File, size: u64) -> Self {
+        Self::new(Arc::new(Storage::File(file)), 0, size)
+    }
+
+    pub fn from_bytes(bytes: Vec<u8>) -> Self {
+        let size = bytes.len() as u64;
+        Self::new(Arc::new(Storage::Memory(bytes)), 0, size)
+    }
+
+    fn new(storage: Arc<Storage>, start: u64, size: u64) -> Self {
+        Self { storage, start, size, cache: Cache::default(), failure: OnceLock::new() }
+    }
+
+    pub fn size(&self) -> u64 {
+        self.size
+    }
+
+    pub fn whole(&self) -> FileRange {
+        FileRange::new(0u64, self.size)
+    }
+
+    /// The part of `range` that exists, for reading what is left of a cut file.
+    pub fn clip(&self, range: FileRange) -> FileRange {
+        range.take(self.size.saturating_sub(range.offset.0))
+    }
+
+    /// Fails unless the source holds all of `range`.
+    pub fn check(&self, range: FileRange) -> Result<()> {
+        ensure!(
+            range.size == 0 || range.end().0 <= self.size,
+            "{} bytes at offset {} run past the end of the file ({} bytes)",
+            range.size,
+            range.offset,
+            self.size
+        );
+        Ok(())
+    }
+
+    /// A member or slice as a source of its own. What it reads is freed with it.
+    pub fn window(&self, range: FileRange) -> Source {
+        let range = self.clip(range);
+        Self::new(self.storage.clone(), self.start + range.offset.0.min(self.size), range.size)
+    }
+
+    /// The same bytes without read-ahead, for hopping between small headers that lie far apart.
+    pub fn for_sparse_reads(&self) -> Source {
+        Self { cache: Cache::without_read_ahead(), ..self.window(self.whole()) }
+    }
+
+    /// The bytes of `range`, kept until the source is dropped.
+    pub fn bytes(&self, range: FileRange) -> Result<&[u8]> {
+        self.check(range)?;
+        if range.size == 0 {
+            return Ok(&[]);
+        }
+        match &*self.storage {
+            Storage::Memory(bytes) => Ok(&bytes[(self.start + range.offset.0) as usize..][..range.size as usize]),
+            Storage::File(_) => self.cache.get(range, self.size, |block| self.to_vec(block)),
+        }
+    }
+
+    /// Up to `count` bytes from `offset`: fewer where the source ends.
+    pub fn bytes_up_to(&self, offset: FileOffset, count: u64) -> Result<&[u8]> {
+        self.bytes(self.clip(FileRange { offset, size: count }))
+    }
+
+    /// A copy of the bytes of `range`, which the source does not keep.
+    pub fn to_vec(&self, range: FileRange) -> Result<Vec<u8>> {
+        self.check(range)?;
+        let mut bytes = Vec::new();
+        if range.size > MAX_TABLE_SIZE {
+            return Err(self.fail(format!(
+                "a table of {} bytes is over the limit of {} GiB",
+                range.size,
+                MAX_TABLE_SIZE >> 30
+            )));
+        }
+        bytes
+            .try_reserve_exact(range.size as usize)
+            .map_err(|_| self.fail(format!("no memory for a table of {} bytes", range.size)))?;
+        bytes.resize(range.size as usize, 0);
+        self.read_into(range.offset, &mut bytes)?;
+        Ok(bytes)
+    }
+
+    /// Fills `buffer` from `offset`.
+    pub fn read_into(&self, offset: FileOffset, buffer: &mut [u8]) -> Result<()> {
+        self.check(FileRange { offset, size: buffer.len() as u64 })?;
+        let position = self.start + offset.0.min(self.size);
+        match &*self.storage {
+            Storage::Memory(bytes) => buffer.copy_from_slice(&bytes[position as usize..][..buffer.len()]),
+            Storage::File(file) => os::read_exact_at(file, buffer, position).map_err(|error| match error.kind() {
+                io::ErrorKind::UnexpectedEof => self.fail("the file shrank while it was read".to_owned()),
+                _ => self.fail(error.to_string()),
+            })?,
+        }
+        Ok(())
+    }
+
+    /// The first read that failed for a reason other than a range past the end.
+    pub fn failure(&self) -> Option<&str> {
+        self.failure.get().map(String::as_str)
+    }
+
+    fn fail(&self, cause: String) -> anyhow::Error {
+        self.failure.get_or_init(|| cause.clone());
+        anyhow!(cause)
+    }
+}
+
+impl<'a> object::ReadRef<'a> for &'a Source {
+    fn len(self) -> Result<u64, ()> {
+        Ok(self.size)
+    }
+
+    fn read_bytes_at(self, offset: u64, size: u64) -> Result<&'a [u8], ()> {
+        self.bytes(FileRange::new(offset, size)).map_err(drop)
+    }
+
+    fn read_bytes_at_until(self, range: std::ops::Range<u64>, delimiter: u8) -> Result<&'a [u8], ()> {
+        let available = self.clip(FileRange::new(range.start, range.end.saturating_sub(range.start)));
+        let mut wanted = 64;
+        loop {
+            let bytes = self.bytes(available.take(wanted)).map_err(drop)?;
+            match memchr::memchr(delimiter, bytes) {
+                Some(end) => return Ok(&bytes[..end]),
+                None if wanted >= available.size => return Err(()),
+                None => wanted *= 8,
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::Write;
+
+    use proptest::prelude::*;
+
+    use super::*;
+
+    fn on_disk(bytes: &[u8]) -> (File, Source) {
+        let mut file = tempfile::tempfile().unwrap();
+        file.write_all(bytes).unwrap();
+        (file.try_clone().unwrap(), Source::from_file(file, bytes.len() as u64))
+    }
+
+    #[test]
+    fn file_that_shrinks_gives_an_error_that_is_kept() {
+        let (file, source) = on_disk(&[7; 100_000]);
+        file.set_len(10).unwrap();
+        assert!(object::ReadRef::read_bytes_at(&source, 90_000, 8).is_err());
+        assert_eq!(source.failure(), Some("the file shrank while it was read"));
+    }
+
+    #[test]
+    fn table_over_the_limit_is_refused_before_it_is_read() {
+        let source = Source::from_file(tempfile::tempfile().unwrap(), 8 << 30);
+        assert!(source.bytes(source.whole()).unwrap_err().to_string().contains("over the limit of 4 GiB"));
+    }
+
+    proptest! {
+        #![proptest_config(crate::testing::seeded())]
+
+        #[test]
+        fn any_order_of_reads_gives_the_files_bytes(ranges in prop::collection::vec((0..110_000usize, 1..40_000usize), 1..12)) {
+            let bytes: Vec<u8> = (0..25_000u32).flat_map(u32::to_le_bytes).collect();
+            let (_, source) = on_disk(&bytes);
+            let window = source.window(FileRange::new(3u64, u64::MAX));
+            for (offset, size) in ranges {
+                let read = window.bytes(FileRange::new(offset as u64, size as u64)).ok();
+                prop_assert_eq!(read, bytes[3..].get(offset..offset + size));
+            }
+        }
+    }
+}

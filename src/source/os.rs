@@ -1,0 +1,79 @@
+//! Everything that differs between operating systems.
+
+use std::fs::{File, Metadata};
+use std::io;
+use std::path::PathBuf;
+
+use walkdir::OpenOptions;
+
+/// The same for every link to one file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct FileId {
+    device: u64,
+    inode: u64,
+}
+
+pub use imp::{file_id, open_options, path_from_bytes, read_exact_at};
+
+#[cfg(unix)]
+mod imp {
+    use std::ffi::OsStr;
+    use std::os::unix::ffi::OsStrExt;
+    use std::os::unix::fs::{FileExt, MetadataExt};
+
+    use walkdir::os::unix::OpenOptionsExt;
+
+    use super::*;
+
+    /// Opens without blocking, in case a file was replaced by a FIFO after it was listed.
+    pub fn open_options() -> OpenOptions {
+        let mut options = OpenOptions::new();
+        options.read(true).custom_flags(libc::O_NONBLOCK | libc::O_NOCTTY);
+        options
+    }
+
+    pub fn read_exact_at(file: &File, buffer: &mut [u8], offset: u64) -> io::Result<()> {
+        file.read_exact_at(buffer, offset)
+    }
+
+    pub fn file_id(metadata: &Metadata) -> Option<FileId> {
+        Some(FileId { device: metadata.dev(), inode: metadata.ino() })
+    }
+
+    pub fn path_from_bytes(bytes: &[u8]) -> PathBuf {
+        OsStr::from_bytes(bytes).into()
+    }
+}
+
+#[cfg(windows)]
+mod imp {
+    use std::os::windows::fs::FileExt;
+
+    use super::*;
+
+    pub fn open_options() -> OpenOptions {
+        let mut options = OpenOptions::new();
+        options.read(true);
+        options
+    }
+
+    pub fn read_exact_at(file: &File, buffer: &mut [u8], offset: u64) -> io::Result<()> {
+        let mut filled = 0;
+        while filled < buffer.len() {
+            match file.seek_read(&mut buffer[filled..], offset + filled as u64)? {
+                0 => return Err(io::ErrorKind::UnexpectedEof.into()),
+                count => filled += count,
+            }
+        }
+        Ok(())
+    }
+
+    /// The standard library has no stable way to ask for it.
+    pub fn file_id(_: &Metadata) -> Option<FileId> {
+        None
+    }
+
+    pub fn path_from_bytes(bytes: &[u8]) -> PathBuf {
+        String::from_utf8_lossy(bytes).into_owned().into()
+    }
+}
