@@ -3,10 +3,12 @@
 //! `docs/architecture.md` says what each module is for and which others it may use.
 
 mod arch;
+mod audit;
 mod cli;
 mod container;
 mod deps;
 mod format;
+mod graph;
 mod model;
 mod reloc;
 mod report;
@@ -15,5 +17,6 @@ mod source;
 mod symbols;
 #[cfg(test)]
 mod testing;
+mod toolchain;
 
 pub use cli::run;

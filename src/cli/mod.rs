@@ -1,10 +1,14 @@
 //! The command line. Each command has a file with its arguments and a `run` function.
 
+mod audit;
 mod console;
 mod deps;
 mod inputs;
+mod refs;
 mod relocs;
 mod symbols;
+mod version;
+mod why;
 
 use std::io;
 use std::num::NonZeroUsize;
@@ -40,9 +44,13 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Version(version::Args),
     Relocs(relocs::Args),
     Symbols(symbols::Args),
     Deps(deps::Args),
+    Refs(refs::Args),
+    Why(why::Args),
+    Audit(audit::Args),
 }
 
 /// More threads than this only wait for one another.
@@ -50,7 +58,7 @@ const MAX_THREADS: usize = 256;
 
 /// Runs the command that the process's arguments name.
 pub fn run() -> ExitCode {
-    let cli = Cli::parse();
+    let cli = Cli::parse_from(version::respell_go_flags(std::env::args_os().collect()));
     let mut console = Console::new(cli.color);
     let outcome = dispatch(cli, &mut console);
     let finished = console.finish();
@@ -68,9 +76,13 @@ fn dispatch(cli: Cli, console: &mut Console) -> Result<()> {
         rayon::ThreadPoolBuilder::new().num_threads(jobs.get().min(MAX_THREADS)).build_global()?;
     }
     match cli.command {
+        Command::Version(args) => version::run(args, console),
         Command::Relocs(args) => relocs::run(args, console),
         Command::Symbols(args) => symbols::run(args, console),
         Command::Deps(args) => deps::run(args, console),
+        Command::Refs(args) => refs::run(args, console),
+        Command::Why(args) => why::run(args, console),
+        Command::Audit(args) => audit::run(args, console),
     }
 }
 

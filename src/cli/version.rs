@@ -1,0 +1,163 @@
+//! `binspect version`.
+
+use std::collections::HashMap;
+use std::ffi::OsString;
+use std::io::{self, Write};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use anyhow::{Result, ensure};
+use clap::ValueEnum;
+use clap::builder::PossibleValuesParser;
+
+use super::console::{Console, Status};
+use super::inputs::TreeArgs;
+use crate::report::version::{csv, go_json, json, text::Text};
+use crate::scan::{self, Found, Mention, Origin};
+use crate::source::os::FileId;
+use crate::toolchain::{self, Description, Summary};
+
+const UNKNOWN: &str = "unknown";
+
+/// Name the toolchain that built each binary
+///
+/// Folders are walked, and files are recognised by their content. With no path, print binspect's own version.
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  binspect version dist/
+  binspect version --explain /usr/bin/ls
+  binspect version --toolchain go -m ~/go/bin
+  find . -newer stamp -print0 | binspect version --json --files-from -")]
+pub struct Args {
+    /// Also print embedded modules and build settings
+    #[arg(short, long)]
+    modules: bool,
+
+    /// Also name the files that were passed over, on standard error
+    #[arg(short, long)]
+    verbose: bool,
+
+    /// Open the packages that a walk meets
+    #[arg(short = 'z', long)]
+    packages: bool,
+
+    /// List every tool with the evidence for it
+    #[arg(long)]
+    explain: bool,
+
+    /// Report only binaries of this toolchain; may be repeated
+    #[arg(long, value_name = "NAME", ignore_case = true, value_delimiter = ',',
+          value_parser = PossibleValuesParser::new(toolchain::compiler_names().chain([UNKNOWN])))]
+    toolchain: Vec<String>,
+
+    /// The form of the output; Go's `-m -json` selects go-json
+    #[arg(long, value_enum, default_value_t, ignore_case = true)]
+    format: Format,
+
+    /// Short for --format json
+    #[arg(long, conflicts_with = "format")]
+    json: bool,
+
+    #[command(flatten)]
+    tree: TreeArgs,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
+enum Format {
+    #[default]
+    Text,
+    Json,
+    GoJson,
+    Csv,
+}
+
+/// Translates Go's `-json`, which would otherwise be read as `-j son`.
+pub fn respell_go_flags(mut args: Vec<OsString>) -> Vec<OsString> {
+    let flags = args.iter_mut().take_while(|arg| *arg != "--").skip_while(|arg| *arg != "version");
+    flags.filter(|arg| *arg == "-json").for_each(|arg| *arg = "--format=go-json".into());
+    args
+}
+
+pub fn run(args: Args, console: &mut Console) -> Result<()> {
+    let format = if args.json { Format::Json } else { args.format };
+    if args.tree.is_empty() {
+        let has_flags = args.modules || args.verbose || args.packages || args.explain || !args.toolchain.is_empty();
+        ensure!(!has_flags && format == Format::Text, "these options need a path to inspect");
+        return Ok(writeln!(console.out, "binspect {}", env!("CARGO_PKG_VERSION"))?);
+    }
+    let options = scan::Options { open_packages: args.packages, report_skipped: args.verbose, ..args.tree.options()? };
+    if format == Format::Csv {
+        csv::write_header(&mut console.out)?;
+    }
+    let memo = Memo::default();
+    let inspect = |found: Found| (memo.describe(&found), found.origin, found.mention);
+    args.tree.scan(&options, inspect, |event| match console.binary_of(event)? {
+        Some((description, origin, mention)) => report(&args, format, console, &origin, mention, &description),
+        None => Ok(()),
+    })
+}
+
+fn report(
+    args: &Args,
+    format: Format,
+    console: &mut Console,
+    origin: &Origin,
+    mention: Mention,
+    description: &Description,
+) -> io::Result<()> {
+    let is_wanted = |summary: &&Summary| {
+        let is_named = |name: &str| args.toolchain.iter().any(|wanted| wanted.eq_ignore_ascii_case(name));
+        let is_selected = args.toolchain.is_empty()
+            || summary.toolchains.iter().any(|tool| is_named(&tool.name))
+            || summary.toolchains.is_empty() && is_named(UNKNOWN);
+        is_selected && (format != Format::GoJson || summary.identity.go.is_some())
+    };
+    let summaries: Vec<&Summary> = description.summaries.iter().filter(is_wanted).collect();
+    let out = &mut console.out;
+    match format {
+        _ if description.summaries.is_empty() => {}
+        _ if summaries.is_empty() => {
+            let is_named = mention == Mention::Named && origin.member.is_none();
+            if is_named || args.verbose {
+                let found = description.summaries.iter().find_map(|summary| summary.toolchains.first());
+                let status = if is_named { Status::No } else { Status::AllWell };
+                console.message(
+                    status,
+                    origin,
+                    format_args!("not selected: the toolchain is {}", found.map_or(UNKNOWN, |tool| &tool.name)),
+                )?;
+            }
+        }
+        Format::Text => Text { palette: console.palette, with_modules: args.modules, with_evidence: args.explain }
+            .write(out, origin, &summaries)?,
+        Format::Json => summaries.iter().try_for_each(|summary| json::write(out, origin, summary))?,
+        Format::Csv => summaries.iter().try_for_each(|summary| csv::write(out, origin, summary))?,
+        Format::GoJson => go_json::write(out, &summaries)?,
+    }
+    console.damage(origin, &description.warnings)
+}
+
+/// Answers for large files, which often have several links each.
+#[derive(Default)]
+struct Memo(Mutex<HashMap<FileId, Arc<OnceLock<Arc<Description>>>>>);
+
+impl Memo {
+    /// A smaller file is as quickly read again.
+    const MIN_FILE_SIZE: u64 = 64 << 10;
+    /// Starting afresh at this count keeps memory independent of the tree's size.
+    const MAX_ENTRIES: usize = 8192;
+
+    fn describe(&self, found: &Found) -> Arc<Description> {
+        let describe = || Arc::new(toolchain::describe(&found.source));
+        let Some(id) = found.file_id.filter(|_| found.source.size() >= Self::MIN_FILE_SIZE) else {
+            return describe();
+        };
+        let mut entries = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if entries.len() == Self::MAX_ENTRIES {
+            entries.clear();
+        }
+        let entry = entries.entry(id).or_default().clone();
+        drop(entries);
+        entry.get_or_init(describe).clone()
+    }
+}

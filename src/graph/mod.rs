@@ -1,0 +1,1 @@
+//! References between symbols.

@@ -1,0 +1,17 @@
+//! Emscripten, by the names that its JavaScript side provides or calls. It records no version, and
+//! a release build that minifies those names leaves no mark.
+
+use super::Detector;
+use crate::format::Detail;
+use crate::toolchain::{Identity, Probe, Tool};
+
+pub const DETECTOR: Detector = Detector::of("emscripten", detect);
+
+fn detect(probe: &Probe<'_, '_>, identity: &mut Identity) {
+    let Detail::Wasm(module) = &probe.binary.detail else { return };
+    let names = probe.binary.warnings.keep("imports and exports", module.interface(probe.binary)).unwrap_or_default();
+    let own = names.iter().find(|(_, name)| name.trim_start_matches('_').starts_with("emscripten_"));
+    identity.tools.extend(own.map(|(module, name)| {
+        Tool::compiler("emscripten", format_args!("{} {name}", if module.is_some() { "imports" } else { "exports" }))
+    }));
+}

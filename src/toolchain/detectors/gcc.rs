@@ -1,0 +1,87 @@
+//! GCC, MinGW's included: `GCC: (vendor) 10.2.1 20210130 (more)`.
+
+use super::{Detector, mingw};
+use crate::toolchain::probe::Record;
+use crate::toolchain::tool::newest_first;
+use crate::toolchain::version::leading_version;
+use crate::toolchain::{Identity, Probe, Tool};
+
+pub const DETECTOR: Detector =
+    Detector { producers: &["GNU "], markers: &[COMMENT_START], ..Detector::of("gcc", detect) };
+
+const COMMENT_START: &[u8] = b"GCC: (";
+
+fn detect(probe: &Probe<'_, '_>, identity: &mut Identity) {
+    identity.tools.extend(compilers(probe));
+}
+
+fn compilers(probe: &Probe<'_, '_>) -> Vec<Tool> {
+    let from_record = |record: &Record| {
+        let version = version_in_comment(&record.text).or(producer(&record.text).map(|(_, version)| version))?;
+        Some(Tool::compiler("gcc", record).with_version(Some(version)))
+    };
+    let mut tools = probe.records(from_record);
+    // PE has no comment section, so GNU ld leaves the comments among the constants.
+    if mingw::binutils_version(probe).is_some() {
+        let starts = probe.find(COMMENT_START).filter(|offset| probe.bytes_before(*offset, 1) == [0]);
+        tools.extend(
+            starts.filter_map(|offset| from_record(&Record { place: ".rdata", text: probe.string_at(offset) })),
+        );
+    }
+    newest_first(tools)
+}
+
+/// The version follows the vendor's bracket, which may hold numbers and brackets of its own.
+fn version_in_comment(text: &str) -> Option<&str> {
+    let mut after_brackets = text.strip_prefix("GCC: (")?.split(") ").skip(1);
+    let depth = |piece: &str| piece.matches('(').count();
+    let vendor = text["GCC: (".len()..].split(") ").next()?;
+    after_brackets.nth(depth(vendor).saturating_sub(vendor.matches(')').count())).and_then(leading_version)
+}
+
+/// The language and version of `GNU C17 12.2.0 -O2`. The assembler and link-time units are no front ends.
+fn producer(text: &str) -> Option<(&str, &str)> {
+    let (language, rest) = text.strip_prefix("GNU ")?.split_once(' ')?;
+    (language != "AS").then_some((language, leading_version(rest)?))
+}
+
+/// One of GCC's other front ends, from debug information or else from what `marks` finds. They all
+/// write the same comment, which then gives the version.
+pub fn front_end(
+    probe: &Probe<'_, '_>,
+    name: &str,
+    language: &str,
+    marks: impl FnOnce() -> Option<String>,
+) -> Option<Tool> {
+    let stated = probe.records(|record| {
+        let (dialect, version) = producer(&record.text)?;
+        (dialect.trim_end_matches(|c: char| c.is_ascii_digit()) == language)
+            .then(|| Tool::compiler(name, record).with_version(Some(version)))
+    });
+    newest_first(stated).into_iter().next().or_else(|| {
+        let marks = marks()?;
+        Some(match &compilers(probe)[..] {
+            [gcc] => Tool { name: name.to_owned(), evidence: format!("{marks}; {}", gcc.evidence), ..gcc.clone() },
+            _ => Tool::compiler(name, marks),
+        })
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn version_follows_the_vendors_bracket() {
+        for (comment, version) in [
+            ("GCC: (GNU) 10.2.1 20210130 (Red Hat 10.2.1-11)", "10.2.1"),
+            ("GCC: (crosstool-NG 1.24.0.133_b0863d8_dirty) 11.2.0", "11.2.0"),
+            ("GCC: (GNU) 10-win32 20220324", "10-win32"),
+            ("GCC: (Arm GNU Toolchain 13.2.rel1 (Build arm-13.7)) 13.2.1 20231009", "13.2.1"),
+            ("GCC: (Toolchain (arm-10.29) 2021.07) 10.3.1", "10.3.1"),
+        ] {
+            assert_eq!(version_in_comment(comment), Some(version));
+        }
+        assert_eq!(version_in_comment("GCC: (GNU) %s"), None);
+    }
+}

@@ -1,0 +1,19 @@
+//! GDC, GCC's D compiler.
+
+use super::{Detector, gcc};
+use crate::toolchain::{Identity, Probe};
+
+pub const DETECTOR: Detector = Detector { symbols: &[PERSONALITY], ..Detector::of("gdc", detect) };
+
+const PERSONALITY: &str = "__gdc_personality";
+
+fn detect(probe: &Probe<'_, '_>, identity: &mut Identity) {
+    identity.tools.extend(gcc::front_end(probe, "gdc", "D", || {
+        // DMD has a section of the same name, so GDC's runtime must show too.
+        probe.section(|name| name == b"minfo")?;
+        let library = probe.needed("libgphobos").or_else(|| probe.needed("libgdruntime"));
+        let runtime = library.or_else(|| probe.symbol(PERSONALITY, |name, _| name.starts_with(PERSONALITY)));
+        let is_gcc_object = probe.binary.segments.is_empty() && probe.has_c_runtime_marks();
+        runtime.map(|name| format!("section minfo, and {name}")).or(is_gcc_object.then(|| "section minfo".to_owned()))
+    }));
+}

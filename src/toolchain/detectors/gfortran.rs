@@ -1,0 +1,22 @@
+//! gfortran, known by calls into its runtime. Needing `libgfortran` is not enough, since C code is
+//! often linked with it for the sake of some other library.
+
+use super::{Detector, gcc};
+use crate::model::Home;
+use crate::toolchain::{Identity, Probe};
+
+pub const DETECTOR: Detector = Detector { symbols: &[PREFIX], ..Detector::of("gfortran", detect) };
+
+const PREFIX: &str = "_gfortran_";
+
+fn detect(probe: &Probe<'_, '_>, identity: &mut Identity) {
+    identity.tools.extend(gcc::front_end(probe, "gfortran", "Fortran", || {
+        // The runtime itself is C, and its objects call one another.
+        if probe.symbol(PREFIX, |name, symbol| name.starts_with(PREFIX) && symbol.home != Home::Undefined).is_some() {
+            return probe
+                .symbol(PREFIX, |name, symbol| name == "MAIN__" && symbol.home != Home::Undefined)
+                .map(|name| format!("symbol {name}"));
+        }
+        probe.symbol(PREFIX, |name, _| name.starts_with(PREFIX)).map(|name| format!("calls {name}"))
+    }));
+}

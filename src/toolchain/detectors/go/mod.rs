@@ -1,0 +1,46 @@
+//! Go. Since 1.13 a header leads to the version and the module text; [`headerless`] finds both in
+//! files that are older, are Wasm, or have had the header removed.
+
+mod build_info;
+mod header;
+mod headerless;
+mod quote;
+
+use super::Detector;
+use crate::format::Detail;
+use crate::toolchain::{Identity, Probe, Tool};
+
+pub use build_info::{BuildInfo, Module};
+
+pub const DETECTOR: Detector = Detector { markers: &[headerless::RUNTIME_FUNCTION], ..Detector::of("go", detect) };
+
+/// What a Go file says of itself.
+struct Marks {
+    evidence: String,
+    version: Option<String>,
+    /// Without its sentinels.
+    module_text: Vec<u8>,
+}
+
+/// The module text lies between two runs of 16 bytes that the linker never emits otherwise.
+const TEXT_START: &[u8; 16] = b"\x30\x77\xaf\x0c\x92\x74\x08\x02\x41\xe1\xc1\x07\xe6\xd6\x18\xe6";
+const TEXT_END: &[u8; 16] = b"\xf9\x32\x43\x31\x86\x18\x20\x72\x00\x82\x42\x10\x41\x16\xd8\xf2";
+/// A program of a thousand modules has about 100 KB.
+const MAX_TEXT_SIZE: u64 = 16 << 20;
+
+fn detect(probe: &Probe<'_, '_>, identity: &mut Identity) {
+    let binary = probe.binary;
+    let marks = match &binary.detail {
+        Detail::GoObject(object) => Some(Marks {
+            evidence: "the header of a Go object".to_owned(),
+            version: Some(object.version.to_owned()),
+            module_text: Vec::new(),
+        }),
+        _ => header::read(probe).or_else(|| headerless::read(probe)),
+    };
+    let Some(marks) = marks else { return };
+    let mut info = BuildInfo::default();
+    binary.warnings.keep("Go build info", info.read(&String::from_utf8_lossy(&marks.module_text)));
+    identity.tools.push(Tool::compiler("go", marks.evidence).with_version(marks.version));
+    identity.go = Some(info);
+}

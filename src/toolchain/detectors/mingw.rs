@@ -1,0 +1,38 @@
+//! MinGW's linker and runtime. Its compiler is GCC or clang.
+
+use super::Detector;
+use crate::format::Detail;
+use crate::toolchain::{Identity, Probe, Role, Tool};
+
+pub const DETECTOR: Detector = Detector { markers: &[RUNTIME_MESSAGE], ..Detector::new(detect) };
+
+const RUNTIME_MESSAGE: &[u8] = b"Mingw-w64 runtime failure:";
+
+fn detect(probe: &Probe<'_, '_>, identity: &mut Identity) {
+    let Detail::Pe(pe) = &probe.binary.detail else { return };
+    let has_runtime = pe.rich_entries(probe.binary).is_empty() && probe.contains(RUNTIME_MESSAGE);
+    // Delphi's linker always writes 2.25.
+    let is_gnu = |version: &String| version != "2.25" || has_runtime || identity.compiler().is_some();
+    if let Some(version) = binutils_version(probe).filter(is_gnu) {
+        identity.tools.push(
+            Tool::new(Role::Linker, "gnu-ld", format_args!("PE linker version {version}")).with_version(Some(version)),
+        );
+    }
+    if has_runtime {
+        identity.tools.push(Tool::new(
+            Role::Runtime,
+            "mingw-w64",
+            format_args!("the start-up code's string \"{}\"", RUNTIME_MESSAGE.escape_ascii()),
+        ));
+    }
+}
+
+/// GNU ld writes its own version into a PE header, and no Rich header.
+pub fn binutils_version(probe: &Probe<'_, '_>) -> Option<String> {
+    match &probe.binary.detail {
+        Detail::Pe(pe) if pe.linker_version.0 == 2 && pe.rich_entries(probe.binary).is_empty() => {
+            Some(format!("2.{}", pe.linker_version.1))
+        }
+        _ => None,
+    }
+}
