@@ -79,6 +79,7 @@ impl Console {
             Event::Skipped(origin, Mention::Named, skip) => self.message(Status::No, origin, skip.reason())?,
             Event::Skipped(origin, _, skip) => self.message(Status::AllWell, origin, skip.reason())?,
             Event::Unreadable(origin, cause) => self.damage(origin, [cause])?,
+            Event::Package(_) => {}
             Event::Progress(files) => self.show_progress(files)?,
         }
         Ok(None)

@@ -8,15 +8,41 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 
 use super::console::Console;
+use crate::container::{Limits, Size};
 use crate::scan::{self, Event, Excludes, Found, Mention, Root};
+
+const LIMITS: &str = "Limits for packages";
 
 /// For every command that opens files.
 #[derive(clap::Args)]
-pub struct OpenArgs {}
+pub struct OpenArgs {
+    /// How deep packages may lie within packages
+    #[arg(long, value_name = "N", default_value_t = Limits::DEFAULT.nesting, help_heading = LIMITS,
+          value_parser = clap::value_parser!(u8).range(1..=Limits::DEEPEST_NESTING))]
+    max_nesting: u8,
+
+    /// The largest binary or inner package, once decompressed
+    #[arg(long, value_name = "SIZE", default_value_t = Limits::DEFAULT.member_size, help_heading = LIMITS)]
+    max_member_size: Size,
+
+    /// The most that one package may unpack to, with all that is inside it
+    #[arg(long, value_name = "SIZE", default_value_t = Limits::DEFAULT.unpacked_size, help_heading = LIMITS)]
+    max_unpacked_size: Size,
+
+    /// The most members in one package, with all that is inside it
+    #[arg(long, value_name = "N", default_value_t = Limits::DEFAULT.members, help_heading = LIMITS)]
+    max_members: u64,
+}
 
 impl OpenArgs {
     pub fn options(&self) -> scan::Options {
-        scan::Options::default()
+        let limits = Limits {
+            nesting: self.max_nesting,
+            member_size: self.max_member_size,
+            unpacked_size: self.max_unpacked_size,
+            members: self.max_members,
+        };
+        scan::Options { limits, ..scan::Options::default() }
     }
 
     /// Visits each binary of `paths` in turn, and reports whatever else is found there.

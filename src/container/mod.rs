@@ -1,13 +1,38 @@
 //! Files that hold binaries. Each container yields its members and never looks inside them.
+//!
+//! Static libraries, universal files and Wasm components count as binaries themselves, and
+//! [`for_each_part`] takes them apart. Everything else is a package: [`package::open`] turns one into
+//! an [`Archive`], which is the tree of files that unpacking it would give.
 
 pub mod ar;
+mod archive;
+mod claims;
+mod codec;
 pub mod component;
+mod conda;
+mod cpio;
+mod deb;
+mod digest;
+pub mod image;
+mod limits;
+mod listing;
+pub mod package;
+mod rpm;
+mod stream;
+mod tar;
+mod tree;
 pub mod universal;
+mod zip;
 
 use anyhow::Result;
 
 use crate::format::Magic;
 use crate::source::Source;
+
+pub use archive::{Archive, Content};
+pub use claims::Claims;
+pub use limits::{Budget, Limits, Size};
+pub use tree::{Node, Tree};
 
 /// One executable, library or object of a file, ready for `Binary::parse`.
 pub struct Part {

@@ -1,25 +1,32 @@
-//! From paths to binaries: the walk, and the reading of what it finds.
+//! From paths to binaries: the walk, the reading of what it finds, and the descent into packages.
 //!
 //! [`in_parallel`] inspects many files at once and [`in_turn`] one after another. Both report in the
 //! same fixed order, and neither stops for a file that it cannot read.
 
+mod descend;
 mod exclude;
 mod list;
 mod open;
 mod origin;
+mod package;
 mod parallel;
+mod select;
 mod walk;
 
 use std::io;
 use std::panic::{self, AssertUnwindSafe};
 use std::path::PathBuf;
+use std::sync::Arc;
 
+use crate::container::Limits;
 use crate::source::Source;
 use crate::source::os::FileId;
+use open::Examined;
 
 pub use exclude::Excludes;
 pub use list::read_list;
 pub use origin::Origin;
+pub use package::{Contents, Package, Place};
 pub use parallel::in_parallel;
 
 /// How a path came to be scanned.
@@ -52,6 +59,19 @@ pub struct Options {
     pub open_packages: bool,
     /// Report every skipped file, not only the named ones.
     pub report_skipped: bool,
+    /// Send [`Event::Package`].
+    pub report_packages: bool,
+    pub limits: Limits,
+}
+
+impl Options {
+    fn reports_skipped(&self, mention: Mention) -> bool {
+        mention == Mention::Named || self.report_skipped
+    }
+
+    fn opens_package(&self, mention: Mention) -> bool {
+        mention == Mention::Named || self.open_packages
+    }
 }
 
 /// A file for which `Magic::of` has an answer.
@@ -60,6 +80,16 @@ pub struct Found {
     pub mention: Mention,
     pub source: Source,
     pub file_id: Option<FileId>,
+    /// `None` outside packages.
+    pub place: Option<Place>,
+    /// The other files of that package.
+    pub neighbours: Option<Contents>,
+}
+
+impl Found {
+    fn alone(origin: Origin, mention: Mention, source: Source, file_id: Option<FileId>) -> Self {
+        Self { origin, mention, source, file_id, place: None, neighbours: None }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -69,6 +99,10 @@ pub enum Skip {
     Special,
     /// A link that dangles, leads to a folder, or was not to be followed.
     Link,
+    /// A package that a walk met and was not to open.
+    Package,
+    /// A package, or a folder in one, that was read and holds none.
+    NoBinaries,
 }
 
 impl Skip {
@@ -77,6 +111,8 @@ impl Skip {
             Self::NotBinary => "not a binary",
             Self::Special => "not a regular file",
             Self::Link => "link not followed",
+            Self::Package => "package not opened",
+            Self::NoBinaries => "holds no binaries",
         }
     }
 }
@@ -85,6 +121,8 @@ pub enum Event<T> {
     Binary(T),
     Skipped(Origin, Mention, Skip),
     Unreadable(Origin, String),
+    /// Comes after the package's own binaries and faults, and after any packages inside it.
+    Package(Arc<Package>),
     /// The count of files looked at so far. It comes several times a second, even while one file is slow.
     Progress(u64),
 }
@@ -95,11 +133,17 @@ pub fn in_turn(
     options: &Options,
     mut visit: impl FnMut(Event<Found>) -> io::Result<()>,
 ) -> io::Result<()> {
+    let mut visit = |event| match guarded(event, |found| visit(Event::Binary(found))) {
+        Ok(written) => written,
+        Err(other) => visit(other),
+    };
     for step in walk::Walk::new(roots, options) {
-        let Some(event) = open::examine(step, options) else { continue };
-        match guarded(event, |found| visit(Event::Binary(found))) {
-            Ok(written) => written?,
-            Err(other) => visit(other)?,
+        match open::examine(step, options) {
+            None => {}
+            Some(Examined::Event(event)) => visit(event)?,
+            Some(Examined::Packed(packed)) => {
+                descend::descend(packed, options, rayon::current_num_threads(), &|found| found, &mut visit)?
+            }
         }
     }
     Ok(())
@@ -108,13 +152,15 @@ pub fn in_turn(
 /// Runs `inspect` on a binary. Any other event comes back as the error, and so does a panic.
 fn guarded<T, Other>(event: Event<Found>, inspect: impl FnOnce(Found) -> T) -> Result<T, Event<Other>> {
     match event {
-        Event::Binary(found) => {
-            let origin = found.origin.clone();
-            panic::catch_unwind(AssertUnwindSafe(|| inspect(found)))
-                .map_err(|_| Event::Unreadable(origin, "internal error: this is a bug in binspect".to_owned()))
-        }
+        Event::Binary(found) => catch_panic(&found.origin.clone(), || inspect(found)),
         Event::Skipped(origin, mention, skip) => Err(Event::Skipped(origin, mention, skip)),
         Event::Unreadable(origin, cause) => Err(Event::Unreadable(origin, cause)),
+        Event::Package(package) => Err(Event::Package(package)),
         Event::Progress(files) => Err(Event::Progress(files)),
     }
+}
+
+fn catch_panic<T, Other>(origin: &Origin, work: impl FnOnce() -> T) -> Result<T, Event<Other>> {
+    panic::catch_unwind(AssertUnwindSafe(work))
+        .map_err(|_| Event::Unreadable(origin.clone(), "internal error: this is a bug in binspect".to_owned()))
 }

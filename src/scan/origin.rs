@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use crate::model::terminal_text;
 
 /// Stands between a file and its member, and between nested members.
-const SEPARATOR: &str = "!/";
+pub(super) const SEPARATOR: &str = "!/";
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Origin {
@@ -28,6 +28,12 @@ impl Origin {
             None => member.to_vec(),
         };
         Self { path: self.path.clone(), member: Some(member) }
+    }
+
+    /// `dist/a.whl!/pkg/x.so`, with nothing escaped.
+    pub fn spelling(&self) -> Vec<u8> {
+        let levels: Vec<_> = [self.path_bytes()].into_iter().chain(self.member.as_deref()).collect();
+        levels.join(SEPARATOR.as_bytes())
     }
 
     pub fn path_bytes(&self) -> &[u8] {

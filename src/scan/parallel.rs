@@ -12,13 +12,16 @@ use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
 
+use super::open::Examined;
 use super::walk::{Step, Walk};
-use super::{Event, Found, Options, Root, guarded, open};
+use super::{Event, Found, Options, Root, descend, guarded, open};
 
 const BATCH_FILES: usize = 256;
 const BATCH_FOLDERS: usize = 8;
 const MAX_OPEN_BATCHES: usize = 64;
 const MAX_WAITING_BATCHES: usize = 1024;
+/// How many members of a package are shared out among the threads at once.
+const MEMBER_GROUP: usize = 16 << 10;
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
 
 pub fn in_parallel<T: Send>(
@@ -30,8 +33,18 @@ pub fn in_parallel<T: Send>(
     let mut walk = Walk::new(roots, options).fuse();
     let open_limit = (4 * rayon::current_num_threads()).min(MAX_OPEN_BATCHES);
     let (sender, receiver) = mpsc::channel();
-    let examine = &|step| {
-        open::examine(step, options).map(|event| guarded(event, &inspect).map_or_else(|other| other, Event::Binary))
+    let examine = &|step| match open::examine(step, options) {
+        None => Vec::new(),
+        Some(Examined::Event(event)) => vec![guarded(event, &inspect).map_or_else(|other| other, Event::Binary)],
+        Some(Examined::Packed(packed)) => {
+            let mut events = Vec::new();
+            let mut keep = |event| {
+                events.push(event);
+                Ok(())
+            };
+            descend::descend(packed, options, MEMBER_GROUP, &inspect, &mut keep).expect("keeping an event cannot fail");
+            events
+        }
     };
 
     rayon::in_place_scope(|scope| {
@@ -52,7 +65,7 @@ pub fn in_parallel<T: Send>(
                     let _ = sender.send((
                         number,
                         count,
-                        batch.into_par_iter().with_max_len(1).filter_map(examine).collect(),
+                        batch.into_par_iter().with_max_len(1).flat_map_iter(examine).collect(),
                     ));
                 });
                 waiting.push_back(None);

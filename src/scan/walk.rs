@@ -12,7 +12,7 @@ use std::{io, vec};
 use walkdir::FileType;
 use walkdir::cursor::{Dir, ReadDir, ReadDirBuffer};
 
-use super::{Mention, Options, Root};
+use super::{Mention, Options, Root, select};
 
 pub struct Folder {
     listing: ReadDir<ReadDirBuffer>,
@@ -38,6 +38,10 @@ pub enum Step {
         name: OsString,
         file_type: FileType,
     },
+    /// A root that is spelt `file!/member`.
+    Member(Root, Vec<u8>),
+    /// A folder that is an OCI image layout, with what is wanted from it; empty for everything.
+    Layout(Root, Vec<u8>),
     Failed(PathBuf, io::Error),
 }
 
@@ -59,12 +63,16 @@ impl<'a, Roots: Iterator<Item = Root>> Walk<'a, Roots> {
     }
 
     fn start(&mut self, root: Root) -> Option<Step> {
+        if let Some((path, member)) = select::split_path(&root.path) {
+            let root = Root { path, ..root };
+            return Some(if root.path.is_dir() { Step::Layout(root, member) } else { Step::Member(root, member) });
+        }
         // Only a link that is named is followed to a folder.
         let metadata = if root.mention == Mention::Named { root.path.metadata() } else { root.path.symlink_metadata() };
         let is_folder = metadata.is_ok_and(|metadata| metadata.is_dir());
         if is_folder && root.mention == Mention::Named || !self.options.excludes.matches_or_is_within(&root.path) {
             return if is_folder {
-                self.enter(Dir::open(&root.path), clean(&root.path))
+                self.enter(Dir::open(&root.path), clean(&root.path), root.mention)
             } else {
                 Some(Step::Root(root))
             };
@@ -72,16 +80,16 @@ impl<'a, Roots: Iterator<Item = Root>> Walk<'a, Roots> {
         None
     }
 
-    /// Lists a folder and makes it the current one. Gives a step only if that fails.
-    fn enter(&mut self, dir: io::Result<Dir>, path: PathBuf) -> Option<Step> {
-        let failed =
-            |error| Some(Step::Failed(if path.as_os_str().is_empty() { ".".into() } else { path.clone() }, error));
+    /// Lists a folder and makes it the current one. Gives a step only if that fails, or if it is an image.
+    fn enter(&mut self, dir: io::Result<Dir>, path: PathBuf, mention: Mention) -> Option<Step> {
+        let own_path = || if path.as_os_str().is_empty() { ".".into() } else { path.clone() };
+        let failed = |error| Some(Step::Failed(own_path(), error));
         let mut listing = match dir.and_then(|dir| dir.read_dir(self.spare_buffer.take().unwrap_or_default())) {
             Ok(listing) => listing,
             Err(error) => return failed(error),
         };
         let mut entries = Vec::new();
-        let failure = loop {
+        let mut step = loop {
             match listing.next() {
                 Some(Ok(entry)) => entries.push((entry.file_name().to_owned(), entry.file_type())),
                 Some(Err(error)) => break failed(error),
@@ -89,6 +97,12 @@ impl<'a, Roots: Iterator<Item = Root>> Walk<'a, Roots> {
             }
         };
         self.spare_buffer = listing.take_buffer();
+        let has = |wanted| entries.iter().any(|(name, _)| name == wanted);
+        if self.options.opens_package(mention) && ["oci-layout", "index.json", "blobs"].into_iter().all(has) {
+            // Other files may lie beside the image's, and are walked as usual.
+            step = Some(Step::Layout(Root { path: own_path(), mention }, Vec::new()));
+            entries.retain(|(name, _)| name != "blobs");
+        }
         if !self.options.excludes.is_empty() {
             entries.retain(|(name, _)| !self.options.excludes.matches(&path.join(name)));
         }
@@ -96,7 +110,7 @@ impl<'a, Roots: Iterator<Item = Root>> Walk<'a, Roots> {
         if !entries.is_empty() {
             self.levels.push(Level { folder: Arc::new(Folder { listing, path }), entries: entries.into_iter() });
         }
-        failure
+        step
     }
 
     fn descend(&mut self) -> Option<Step> {
@@ -106,7 +120,7 @@ impl<'a, Roots: Iterator<Item = Root>> Walk<'a, Roots> {
         // Leaving a folder before its last entry keeps a long chain of folders from holding a descriptor each.
         self.levels.pop_if(|level| level.entries.len() == 0);
         if file_type.is_dir() {
-            return self.enter(folder.dir().open_dir(&name), folder.path_of(&name));
+            return self.enter(folder.dir().open_dir(&name), folder.path_of(&name), Mention::Walked);
         }
         Some(Step::Entry { folder, name, file_type })
     }

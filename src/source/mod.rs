@@ -6,6 +6,7 @@
 
 mod cache;
 pub mod os;
+mod spool;
 mod stream;
 
 use std::fs::File;
@@ -16,13 +17,16 @@ use anyhow::{Result, anyhow, ensure};
 
 use crate::model::{FileOffset, FileRange};
 use cache::Cache;
+use spool::Lease;
+
+pub use spool::Spool;
 
 /// The largest table or section that is held in memory at once.
 pub const MAX_TABLE_SIZE: u64 = 4 << 30;
 
 enum Storage {
     File(File),
-    Memory(Vec<u8>),
+    Memory { bytes: Vec<u8>, _lease: Lease },
 }
 
 pub struct Source {
@@ -41,7 +45,7 @@ impl Source {
 
     pub fn from_bytes(bytes: Vec<u8>) -> Self {
         let size = bytes.len() as u64;
-        Self::new(Arc::new(Storage::Memory(bytes)), 0, size)
+        Self::new(Arc::new(Storage::Memory { bytes, _lease: Lease::default() }), 0, size)
     }
 
     fn new(storage: Arc<Storage>, start: u64, size: u64) -> Self {
@@ -91,7 +95,9 @@ impl Source {
             return Ok(&[]);
         }
         match &*self.storage {
-            Storage::Memory(bytes) => Ok(&bytes[(self.start + range.offset.0) as usize..][..range.size as usize]),
+            Storage::Memory { bytes, .. } => {
+                Ok(&bytes[(self.start + range.offset.0) as usize..][..range.size as usize])
+            }
             Storage::File(_) => self.cache.get(range, self.size, |block| self.to_vec(block)),
         }
     }
@@ -125,7 +131,7 @@ impl Source {
         self.check(FileRange { offset, size: buffer.len() as u64 })?;
         let position = self.start + offset.0.min(self.size);
         match &*self.storage {
-            Storage::Memory(bytes) => buffer.copy_from_slice(&bytes[position as usize..][..buffer.len()]),
+            Storage::Memory { bytes, .. } => buffer.copy_from_slice(&bytes[position as usize..][..buffer.len()]),
             Storage::File(file) => os::read_exact_at(file, buffer, position).map_err(|error| match error.kind() {
                 io::ErrorKind::UnexpectedEof => self.fail("the file shrank while it was read".to_owned()),
                 _ => self.fail(error.to_string()),

@@ -3,6 +3,7 @@
 use std::fs::{File, Metadata};
 use std::io;
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use walkdir::OpenOptions;
 
@@ -11,6 +12,15 @@ use walkdir::OpenOptions;
 pub struct FileId {
     device: u64,
     inode: u64,
+}
+
+impl FileId {
+    /// Identities for `count` files that lie on no device, such as a package's members.
+    pub fn reserve(count: usize) -> impl Fn(usize) -> Self {
+        static NEXT: AtomicU64 = AtomicU64::new(0);
+        let first = NEXT.fetch_add(count as u64, Ordering::Relaxed);
+        move |index| Self { device: u64::MAX, inode: first + index as u64 }
+    }
 }
 
 pub use imp::{file_id, open_options, path_from_bytes, read_exact_at};

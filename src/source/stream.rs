@@ -20,7 +20,7 @@ impl Source {
     /// one before, so anything up to that long is seen whole.
     pub fn scan(&self, range: FileRange, overlap: u64, mut visit: impl FnMut(FileOffset, &[u8])) -> Result<()> {
         self.check(range)?;
-        if matches!(*self.storage, Storage::Memory(_)) || range.size <= 1024 {
+        if matches!(*self.storage, Storage::Memory { .. }) || range.size <= 1024 {
             visit(range.offset, self.bytes(range)?);
             return Ok(());
         }

@@ -1,0 +1,57 @@
+//! An rpm header: an index of tags, followed by their values. All numbers are big-endian.
+
+use anyhow::{Context, Result, ensure};
+
+use crate::model::{ByteOrder, FileOffset, FileRange};
+use crate::source::Source;
+
+const MAGIC: &[u8] = b"\x8e\xad\xe8\x01";
+const INTRO_SIZE: u64 = 16;
+const INDEX_ENTRY_SIZE: usize = 16;
+/// rpm's own limit.
+const MAX_SIZE: u64 = 256 << 20;
+
+pub struct Header<'a> {
+    index: &'a [u8],
+    values: &'a [u8],
+    pub end: FileOffset,
+}
+
+fn word(bytes: &[u8], index: usize) -> u64 {
+    ByteOrder::Big.read(bytes, 4 * index, 4).unwrap_or_default()
+}
+
+impl<'a> Header<'a> {
+    pub fn parse(source: &'a Source, offset: u64) -> Result<Self> {
+        let intro = source.bytes(FileRange::new(offset, INTRO_SIZE))?;
+        ensure!(intro.starts_with(MAGIC), "its magic number is wrong");
+        let index_size = word(intro, 2) * INDEX_ENTRY_SIZE as u64;
+        let body = FileRange::new(offset + INTRO_SIZE, index_size + word(intro, 3));
+        ensure!(body.size <= MAX_SIZE, "{} bytes are over the limit of {} MiB", body.size, MAX_SIZE >> 20);
+        let (index, values) = source.bytes(body)?.split_at(index_size as usize);
+        Ok(Self { index, values, end: body.end() })
+    }
+
+    /// The tag's type, its count of values, and the bytes from the first of them on.
+    fn find(&self, tag: u64) -> Option<(u64, usize, &'a [u8])> {
+        let entry = self.index.chunks_exact(INDEX_ENTRY_SIZE).find(|entry| word(entry, 0) == tag)?;
+        Some((word(entry, 1), word(entry, 3) as usize, self.values.get(word(entry, 2) as usize..)?))
+    }
+
+    pub fn strings(&self, tag: u64) -> impl Iterator<Item = &'a [u8]> + use<'a> {
+        self.find(tag).into_iter().flat_map(|(_, count, bytes)| bytes.split(|&byte| byte == 0).take(count))
+    }
+
+    /// A tag's value at any index, in constant time.
+    pub fn numbers(&self, tag: u64) -> impl Fn(usize) -> Result<u64> + use<'a> {
+        let found = self.find(tag);
+        move |index| {
+            let number = found.and_then(|(kind, count, bytes)| {
+                // The types from 2 to 5 are integers of 1, 2, 4 and 8 bytes.
+                let width = ((2..=5).contains(&kind) && index < count).then(|| 1 << (kind - 2))?;
+                ByteOrder::Big.read(bytes, index.checked_mul(width)?, width)
+            });
+            number.with_context(|| format!("rpm header: tag {tag} has no value for file {index}"))
+        }
+    }
+}

@@ -1,0 +1,33 @@
+//! What a scan tells about the packages that it opens.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::Origin;
+use crate::container::{Claims, Content, Tree};
+
+/// A package, or one image. It holds no member's bytes, so it is cheap to keep.
+pub struct Package {
+    pub origin: Origin,
+    pub claims: Option<Claims>,
+    /// `tree.is_root` says whether this is a whole root file system.
+    pub tree: Tree,
+    /// The dynamic loader's own files in `etc`, by their paths.
+    pub loader_settings: BTreeMap<Vec<u8>, Vec<u8>>,
+    /// The `LD_LIBRARY_PATH` that an image sets.
+    pub library_path: Option<String>,
+    /// False if damage or a limit left the tree incomplete.
+    pub is_whole: bool,
+}
+
+/// Where a binary lies in the innermost package around it.
+#[derive(Clone)]
+pub struct Place {
+    pub package: Arc<Package>,
+    pub path: Vec<u8>,
+    /// The same as `path`, unless that passes through a symbolic link.
+    pub real_path: Vec<u8>,
+}
+
+/// The bytes of a package's files, by their numbers in its tree. Keeping them keeps memory and temporary files.
+pub type Contents = Arc<Vec<Content>>;

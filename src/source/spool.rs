@@ -1,0 +1,94 @@
+//! Gives bytes that arrive as a stream a place where they can be read in any order.
+
+use std::io::{self, BufWriter, Read, Seek, Write};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use anyhow::{Context, Result};
+
+use super::{Source, Storage};
+
+/// What all spools together keep in memory. The rest goes to temporary files.
+const MEMORY_SIZE: u64 = 160 << 20;
+const LARGEST_IN_MEMORY: u64 = 64 << 20;
+const GUESSED_SIZE: u64 = 16 << 20;
+const WRITE_SIZE: usize = 256 << 10;
+
+static MEMORY_USED: AtomicU64 = AtomicU64::new(0);
+
+/// A share of [`MEMORY_SIZE`], given back when it is dropped.
+#[derive(Default)]
+pub(super) struct Lease(u64);
+
+impl Lease {
+    fn take(size: u64) -> Option<Self> {
+        if size > LARGEST_IN_MEMORY {
+            return None;
+        }
+        let lease = Self(size);
+        (MEMORY_USED.fetch_add(size, Ordering::Relaxed) + size <= MEMORY_SIZE).then_some(lease)
+    }
+
+    fn shrink_to(&mut self, size: u64) {
+        drop(Self(self.0 - size));
+        self.0 = size;
+    }
+}
+
+impl Drop for Lease {
+    fn drop(&mut self) {
+        MEMORY_USED.fetch_sub(self.0, Ordering::Relaxed);
+    }
+}
+
+/// Holds streams in memory while there is room, and else one after another in a file that has no
+/// name, so that it cannot outlive the process.
+#[derive(Default)]
+pub struct Spool {
+    file: Option<Arc<Storage>>,
+}
+
+impl Spool {
+    pub fn hold(&mut self, mut stream: impl Read, expected_size: Option<u64>) -> Result<Source> {
+        let room = expected_size.unwrap_or(GUESSED_SIZE);
+        let mut start = Vec::new();
+        if let Some(mut lease) = Lease::take(room) {
+            start.reserve_exact(room as usize + 1);
+            let size = stream.by_ref().take(room + 1).read_to_end(&mut start)? as u64;
+            if size <= room {
+                start.shrink_to_fit();
+                lease.shrink_to(size);
+                return Ok(Source::new(Arc::new(Storage::Memory { bytes: start, _lease: lease }), 0, size));
+            }
+        }
+        self.append(io::Cursor::new(start).chain(stream))
+    }
+
+    fn append(&mut self, mut stream: impl Read) -> Result<Source> {
+        let storage = match &self.file {
+            Some(storage) => storage,
+            None => self.file.insert(Arc::new(Storage::File(tempfile::tempfile().context("temporary file")?))),
+        };
+        let Storage::File(file) = &**storage else { unreachable!("a spool makes only files") };
+        let mut file = BufWriter::with_capacity(WRITE_SIZE, file);
+        let start = file.seek(io::SeekFrom::End(0))?;
+        let size = io::copy(&mut stream, &mut file)?;
+        file.flush()?;
+        Ok(Source::new(storage.clone(), start, size))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn streams_that_share_the_file_keep_their_own_bytes() {
+        let mut spool = Spool::default();
+        let too_large = spool.hold(&b"first"[..], Some(LARGEST_IN_MEMORY + 1)).unwrap();
+        let longer_than_said = spool.hold(&b"second"[..], Some(2)).unwrap();
+        assert!(matches!(*longer_than_said.storage, Storage::File(_)));
+        assert_eq!(too_large.bytes(too_large.whole()).unwrap(), b"first");
+        assert_eq!(longer_than_said.bytes(longer_than_said.whole()).unwrap(), b"second");
+    }
+}
