@@ -12,6 +12,9 @@ use crate::format::{Binary, Detail, Magic, Warnings, wasm};
 use crate::model::{Arch, Format, Kind, terminal_text};
 use crate::source::Source;
 
+/// Up to this size one read costs less than two for each member, of which an import library has thousands.
+const SMALL_LIBRARY_SIZE: u64 = 8 << 20;
+
 pub struct Description {
     /// One for each slice that could be read.
     pub summaries: Vec<Summary>,
@@ -42,6 +45,9 @@ pub fn describe(source: &Source) -> Description {
 
 fn summarise(source: &Source, warnings: &Warnings) -> Result<Summary> {
     match Magic::of(source)? {
+        Some(Magic::StaticLibrary) if source.size() <= SMALL_LIBRARY_SIZE => {
+            Ok(of_library(&Source::from_bytes(source.to_vec(source.whole())?), warnings))
+        }
         Some(Magic::StaticLibrary) => Ok(of_library(&source.for_sparse_reads(), warnings)),
         Some(Magic::WasmComponent) => Ok(of_component(source, warnings)),
         _ => {

@@ -63,6 +63,10 @@ impl Tool {
         Self { inferred: true, ..self }
     }
 
+    pub fn parsed_version(&self) -> Option<Version> {
+        self.version.as_deref().and_then(Version::parse)
+    }
+
     /// What makes two claims the same, whatever their evidence.
     pub fn key(&self) -> (Role, &str, Option<&str>, Option<&str>) {
         (self.role, &self.name, self.version.as_deref(), self.commit.as_deref())
@@ -72,7 +76,8 @@ impl Tool {
 /// Orders several versions of one compiler. Start-up objects and prebuilt libraries are mostly older
 /// than the program that they are linked into, so the newest is taken for the program's own.
 pub fn newest_first(mut tools: Vec<Tool>) -> Vec<Tool> {
-    tools.sort_by_cached_key(|tool| (Reverse(tool.version.as_deref().and_then(Version::parse)), tool.version.clone()));
+    // Of `12` and `12-win32`, the one that says more.
+    tools.sort_by_cached_key(|tool| Reverse((tool.parsed_version(), tool.version.clone(), tool.commit.clone())));
     tools.dedup_by(|later, earlier| later.key() == earlier.key());
     if let [newest, _, ..] = &mut tools[..] {
         newest.inferred = true;

@@ -23,10 +23,12 @@ fn compilers(probe: &Probe<'_, '_>) -> Vec<Tool> {
     let mut tools = probe.records(from_record);
     // PE has no comment section, so GNU ld leaves the comments among the constants.
     if mingw::binutils_version(probe).is_some() {
-        let starts = probe.find(COMMENT_START).filter(|offset| probe.bytes_before(*offset, 1) == [0]);
-        tools.extend(
-            starts.filter_map(|offset| from_record(&Record { place: ".rdata", text: probe.string_at(offset) })),
-        );
+        // The first may follow other constants with no padding, but a quotation follows text.
+        let follows_text = |offset| probe.bytes_before(offset, 4).iter().all(|byte| (b' '..=b'~').contains(byte));
+        let starts = probe.find(COMMENT_START).filter(|offset| !follows_text(*offset));
+        let comments = starts.map(|offset| Record { place: ".rdata", text: probe.string_at(offset) });
+        // clang leaves no such comment, so these may all be the start-up code's.
+        tools.extend(comments.filter_map(|comment| from_record(&comment)).map(Tool::inferred));
     }
     newest_first(tools)
 }

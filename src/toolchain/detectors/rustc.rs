@@ -66,11 +66,29 @@ fn from_paths(probe: &Probe<'_, '_>) -> Option<Tool> {
             texts.filter_map(|text| Some(text[..text.find(".rs")? + 3].to_owned())).collect()
         }
     };
-    let mut tools: Vec<Tool> = paths.iter().filter_map(|path| from_path(path)).collect();
-    if tools.iter().any(|tool| tool.version.is_some() || tool.commit.is_some()) {
-        tools.retain(|tool| tool.version.is_some() || tool.commit.is_some());
+    from_all_paths(&paths)
+}
+
+/// One compiler may show twice: by its commit, and by the folder of rustup's copy of its sources.
+/// The commit is the more exact, but only the folder dates a nightly.
+fn from_all_paths(paths: &[String]) -> Option<Tool> {
+    let best = |by_commit: bool| {
+        let paths = paths.iter().filter(|path| commit_in(path).is_some() == by_commit);
+        let (exact, vague): (Vec<Tool>, Vec<Tool>) =
+            paths.filter_map(|path| from_path(path)).partition(|tool| tool.version.is_some() || tool.commit.is_some());
+        newest_first(exact).into_iter().chain(vague).next()
+    };
+    match (best(true), best(false)) {
+        (Some(Tool { commit: Some(commit), .. }), Some(folder)) if folder.version.is_some() => {
+            Some(Tool { commit: Some(commit), ..folder })
+        }
+        (by_commit, by_folder) => by_commit.or(by_folder),
     }
-    newest_first(tools).into_iter().next()
+}
+
+fn commit_in(path: &str) -> Option<&str> {
+    let commit = path.rsplit_once("/rustc/")?.1.split(['/', '\\']).next()?;
+    (commit.len() == 40 && commit.bytes().all(|byte| byte.is_ascii_hexdigit())).then_some(commit)
 }
 
 fn from_path(path: &str) -> Option<Tool> {
@@ -81,9 +99,7 @@ fn from_path(path: &str) -> Option<Tool> {
     let tool = Tool::compiler("rustc", format_args!("source path {path}"));
     let after = |mark: &str| root.rsplit_once(mark).map(|(_, rest)| rest.split('/').next().unwrap_or(rest));
 
-    if let Some(commit) =
-        after("/rustc/").filter(|commit| commit.len() == 40 && commit.bytes().all(|byte| byte.is_ascii_hexdigit()))
-    {
+    if let Some(commit) = commit_in(root) {
         return Some(match release_of(commit) {
             None => Tool { commit: Some(commit.to_owned()), ..tool },
             release => tool.with_version(release),
@@ -146,6 +162,17 @@ mod tests {
         ] {
             assert_eq!(claim(path).as_deref(), Some(expected));
         }
+    }
+
+    #[test]
+    fn commit_and_rustup_folder_are_one_compiler() {
+        let claim = |commit: &str, folder: &str| {
+            let roots = [format!("/rustc/{commit}"), format!("/toolchains/{folder}-x86_64/lib/rustlib/src/rust")];
+            let tool = from_all_paths(&roots.map(|root| root + "/library/std/src/rt.rs")).unwrap();
+            (tool.to_string(), tool.inferred)
+        };
+        assert_eq!(claim("59807616e1fa2540724bfbac14d7976d7e4a3860", "1.95"), ("rustc 1.95.0".to_owned(), false));
+        assert_eq!(claim(&"0".repeat(40), "nightly-2025-07-25"), ("rustc nightly-2025-07-25".to_owned(), false));
     }
 
     #[test]

@@ -9,7 +9,7 @@ use std::ops::RangeInclusive;
 use memchr::memmem;
 use object::elf;
 
-use super::search::merged;
+use super::search::{has_constants_among_code, merged};
 use crate::format::{Binary, Detail};
 use crate::model::{Address, ByteOrder, FileOffset, FileRange, Format, Kind, SectionKind, Segment};
 use crate::source::Source;
@@ -88,7 +88,7 @@ impl<'b, 'a> Image<'b, 'a> {
     pub fn find(&self, needle: &[u8]) -> Vec<Address> {
         let finder = memmem::Finder::new(needle);
         let mut found = Vec::new();
-        for range in self.ranges(matches!(self.binary.format(), Format::Xcoff | Format::Plan9)) {
+        for range in self.ranges(has_constants_among_code(self.binary)) {
             // The range is within the file, so a failure is the source's own, which it reports.
             let _ = self.source().scan(range, needle.len() as u64 - 1, |start, chunk| {
                 found.extend(finder.find_iter(chunk).map(|at| start.plus(at as u64)).take(MAX_FINDS - found.len()));

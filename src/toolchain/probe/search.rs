@@ -110,14 +110,16 @@ pub fn in_data(binary: &Binary<'_>) -> Hits {
     if let Detail::Wasm(module) = &binary.detail {
         return MARKERS.search(binary, module.payload(binary, wasm::DATA));
     }
-    let sections: Vec<&Section<'_>> = binary.sections.iter().filter(|section| holds_strings(section)).collect();
-    // With no section for constants, as without section headers or in XCOFF, they lie among the code.
-    let is_mixed_with_code =
-        !binary.segments.is_empty() && sections.iter().all(|section| section.kind != SectionKind::ReadOnly);
-    if is_mixed_with_code {
+    if has_constants_among_code(binary) {
         return MARKERS.search(binary, binary.segments.iter().map(|segment| segment.file));
     }
-    MARKERS.search(binary, sections.iter().map(|section| section.file))
+    MARKERS.search(binary, binary.sections.iter().filter(|section| holds_strings(section)).map(|section| section.file))
+}
+
+/// As in XCOFF, Plan 9, the PE files of early Go, and any file without section headers.
+pub fn has_constants_among_code(binary: &Binary<'_>) -> bool {
+    let is_for_constants = |section: &Section<'_>| section.kind == SectionKind::ReadOnly && holds_strings(section);
+    !binary.segments.is_empty() && !binary.sections.iter().any(is_for_constants)
 }
 
 /// Where compilers put literals. Unwind tables, resources and embedded device code are left out.
