@@ -4,6 +4,7 @@ mod audit;
 mod console;
 mod deps;
 mod inputs;
+mod parts;
 mod refs;
 mod relocs;
 mod symbols;

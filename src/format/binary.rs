@@ -4,7 +4,9 @@ use std::fmt::Display;
 use std::sync::OnceLock;
 
 use anyhow::{Result, bail};
+use elsa::sync::FrozenVec;
 
+use super::regions::Regions;
 use super::{Magic, Warnings, coff, elf, goobj, macho, pe, plan9, wasm, xcoff};
 use crate::model::{Address, Arch, ByteOrder, FileRange, Format, Kind, Section, Segment, Symbol, terminal_text};
 use crate::source::Source;
@@ -25,6 +27,8 @@ pub struct Binary<'a> {
     pub warnings: Warnings,
     symbols: OnceLock<Vec<Symbol<'a>>>,
     dynamic_symbols: OnceLock<Vec<Symbol<'a>>>,
+    pub(super) regions: OnceLock<Regions<'a>>,
+    made_names: FrozenVec<Vec<u8>>,
 }
 
 /// What only one format has.
@@ -61,7 +65,7 @@ impl<'a> Binary<'a> {
             Some(Magic::Binary(Format::Wasm)) => wasm::parse(source, &warnings),
             Some(Magic::Binary(Format::Xcoff)) => xcoff::parse(source, &warnings),
             Some(Magic::Binary(Format::Plan9)) => plan9::parse(source, &warnings),
-            Some(Magic::Binary(Format::GoObject)) => goobj::parse(source),
+            Some(Magic::Binary(Format::GoObject)) => goobj::parse(source, &warnings),
             _ => bail!("not an executable, library or object file"),
         };
         if let Some(failure) = source.failure() {
@@ -84,6 +88,8 @@ impl<'a> Binary<'a> {
             warnings,
             symbols,
             dynamic_symbols,
+            regions: OnceLock::new(),
+            made_names: FrozenVec::new(),
         };
         binary.check_extents();
         Ok(binary)
@@ -111,6 +117,46 @@ impl<'a> Binary<'a> {
             Detail::Plan9 => Format::Plan9,
             Detail::GoObject(_) => Format::GoObject,
         }
+    }
+
+    /// Whether a linker has given it its addresses.
+    pub fn is_linked(&self) -> bool {
+        match &self.detail {
+            Detail::Elf(elf) => !elf.is_relocatable,
+            _ => self.kind != Kind::Object,
+        }
+    }
+
+    /// Whether a loader may choose a linked file's address.
+    pub fn is_movable(&self) -> bool {
+        match &self.detail {
+            Detail::Elf(elf) => elf.is_movable(self),
+            Detail::MachO(macho) => self.kind != Kind::Executable || macho.is_pie(self),
+            Detail::Pe(pe) => !pe.characteristics(self).contains(object::pe::IMAGE_FILE_RELOCS_STRIPPED),
+            _ => true,
+        }
+    }
+
+    /// Whether a library's references to its own symbols never reach another file's.
+    pub fn binds_to_itself(&self) -> bool {
+        let Detail::Elf(elf) = &self.detail else { return true };
+        elf.dynamic(self).is_symbolic()
+    }
+
+    /// The address at which an image expects its start.
+    pub fn image_base(&self) -> Address {
+        let mut stored = self.segments.iter().filter(|segment| segment.file.size > 0);
+        match &self.detail {
+            Detail::Pe(pe) => pe.image_base,
+            // The loader maps whole pages.
+            Detail::Elf(_) => Address(self.segments.first().map_or(0, |segment| segment.address.0 & !0xfff)),
+            _ => stored.next().map(|segment| segment.address).unwrap_or_default(),
+        }
+    }
+
+    /// Keeps a name that the file does not spell out for as long as those that it does.
+    pub fn keep_name(&self, name: impl Into<Vec<u8>>) -> &[u8] {
+        self.made_names.push_get(name.into())
     }
 
     /// Records damage. The command prints it with the file's name and ends with status 2.
@@ -158,7 +204,9 @@ impl<'a> Binary<'a> {
                 Detail::Pe(pe) => pe.coff.symbols(self),
                 Detail::Coff(coff) => coff.symbols(self),
                 Detail::Xcoff(xcoff) => xcoff.symbols(self),
-                Detail::Wasm(_) | Detail::Plan9 | Detail::GoObject(_) => Ok(Vec::new()),
+                Detail::Wasm(wasm) => wasm.symbols(self),
+                Detail::GoObject(object) => object.symbols(self),
+                Detail::Plan9 => Ok(Vec::new()),
             };
             self.warnings.keep("symbol table", table).unwrap_or_default()
         })

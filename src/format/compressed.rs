@@ -13,6 +13,13 @@ use crate::source::MAX_TABLE_SIZE;
 const GNU_HEADER_SIZE: u64 = 12;
 
 impl<'a> Binary<'a> {
+    pub fn is_compressed(&self, index: usize) -> bool {
+        let name = self.sections[index].name;
+        name.starts_with(b".zdebug_")
+            || name.starts_with(b"__zdebug_")
+            || matches!(&self.detail, Detail::Elf(elf) if elf.sections[index].sh_flags.contains(elf::SHF_COMPRESSED))
+    }
+
     /// The content of the section at `index` as a stream, decompressed if need be.
     pub fn section_reader(&self, index: usize) -> Result<Box<dyn Read + 'a>> {
         let section = &self.sections[index];

@@ -8,16 +8,21 @@ pub mod coff;
 mod compressed;
 pub mod elf;
 pub mod goobj;
+pub mod loading;
 pub mod macho;
 mod magic;
 pub mod pe;
 mod plan9;
+mod regions;
+mod relocations;
 mod warnings;
 pub mod wasm;
 pub mod xcoff;
 
 pub use binary::{Binary, Detail};
 pub use magic::{HEAD_SIZE, Magic};
+pub use regions::{Content, Region};
+pub use relocations::Relocations;
 pub use warnings::Warnings;
 
 use crate::model::ByteOrder;

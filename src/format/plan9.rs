@@ -61,8 +61,20 @@ pub fn parse<'a>(source: &'a Source, warnings: &Warnings) -> Result<Headers<'a>>
             section("data", data_address, header.data, SectionKind::Writable),
         ],
         segments: vec![
-            Segment { address: text_address, file: header.text, writable: false, executable: true },
-            Segment { address: data_address, file: header.data, writable: true, executable: false },
+            Segment {
+                address: text_address,
+                size: header.text.size,
+                file: header.text,
+                writable: false,
+                executable: true,
+            },
+            Segment {
+                address: data_address,
+                size: header.data.size,
+                file: header.data,
+                writable: true,
+                executable: false,
+            },
         ],
         detail: Detail::Plan9,
     })

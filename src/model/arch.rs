@@ -50,6 +50,17 @@ pub enum Arch {
 }
 
 impl Arch {
+    /// Whether a user who types `text` means this. Other tools' names count too.
+    pub fn is_called(self, text: &str) -> bool {
+        let aliases: &[&str] = match self {
+            Self::Aarch64 => &["arm64"],
+            Self::X86_64 => &["amd64", "x64", "x86-64"],
+            Self::I386 => &["x86", "386", "i686"],
+            _ => &[],
+        };
+        aliases.iter().chain([&self.name()]).any(|name| name.eq_ignore_ascii_case(text))
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             Self::Aarch64 => "aarch64",

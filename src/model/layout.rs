@@ -79,6 +79,8 @@ pub struct Section<'a> {
 #[derive(Clone, Debug)]
 pub struct Segment {
     pub address: Address,
+    /// The size in memory.
+    pub size: u64,
     pub file: FileRange,
     pub writable: bool,
     pub executable: bool,

@@ -40,6 +40,12 @@ pub struct Symbol<'a> {
     pub home: Home,
     pub kind: SymbolKind,
     pub binding: Binding,
+    /// ELF's visibility, and on PowerPC the distance to the local entry.
+    pub st_other: u8,
+    /// An IFUNC: its address is that of a resolver, which picks the code at load time.
+    pub is_indirect: bool,
+    /// Mach-O's `alt_entry`: a name inside the atom before it.
+    pub is_alt_entry: bool,
 }
 
 impl Symbol<'_> {
@@ -51,5 +57,27 @@ impl Symbol<'_> {
         home: Home::Absolute,
         kind: SymbolKind::Bookkeeping,
         binding: Binding::Local,
+        st_other: 0,
+        is_indirect: false,
+        is_alt_entry: false,
     };
+}
+
+impl<'a> Symbol<'a> {
+    pub fn undefined(name: &'a [u8]) -> Self {
+        Self { name, home: Home::Undefined, kind: SymbolKind::Label, binding: Binding::Global, ..Symbol::PLACEHOLDER }
+    }
+}
+
+/// Numbers all of a binary's symbols: the full table, the dynamic one, the imports, and then the
+/// names that the index finds elsewhere.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct SymbolId(pub u32);
+
+/// The version of an ELF dynamic symbol.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct SymbolVersion<'a> {
+    pub name: &'a [u8],
+    /// The definition that a new link gets, written `@@`.
+    pub is_default: bool,
 }

@@ -1,1 +1,78 @@
-//! Folding, computing, applying and verifying relocations.
+//! What a linker makes of each relocation. [`Linker::row`] gives all of it for one record.
+//!
+//! Folding names the place that the source meant, resolving computes what is written, and verifying
+//! compares that with a finished program. Each reads the architecture's table and knows no type by name.
+
+mod apply;
+mod bias;
+mod explain;
+mod filter;
+mod fold;
+mod layout;
+mod resolve;
+mod slots;
+mod verify;
+
+use std::sync::OnceLock;
+
+use anyhow::Result;
+
+use crate::model::{Location, Reloc, Stage};
+use crate::symbols::Index;
+use resolve::Resolver;
+use slots::Slots;
+
+pub use filter::{Filter, Patterns};
+pub use fold::{Folder, Target};
+pub use layout::Placement;
+pub use resolve::{Resolution, Status};
+pub use verify::Verdict;
+
+pub struct Linker<'i, 'a, 's> {
+    pub index: &'i Index<'a, 's>,
+    pub folder: Folder<'i, 'a, 's>,
+    resolver: Resolver<'i, 'a, 's>,
+    slots: OnceLock<Slots<'a>>,
+}
+
+/// One record, with all that is known of it.
+pub struct Row<'i, 'a> {
+    pub record: &'i Reloc,
+    pub site: Location<'a>,
+    pub target: Option<Location<'a>>,
+    pub resolution: Resolution,
+    pub verdict: Option<Verdict>,
+}
+
+impl<'i, 'a, 's> Linker<'i, 'a, 's> {
+    pub fn new(index: &'i Index<'a, 's>, placement: &'i Placement) -> Result<Self> {
+        Ok(Self {
+            index,
+            folder: Folder::new(index),
+            resolver: Resolver::new(index, placement)?,
+            slots: OnceLock::new(),
+        })
+    }
+
+    pub fn row(&self, position: usize, verifies: bool) -> Row<'i, 'a> {
+        let record = &self.index.relocations.records[position];
+        let resolution = self.resolve(position);
+        Row {
+            record,
+            site: self.index.locate_site(record.site),
+            target: self.folder.location(position),
+            verdict: (verifies && resolution.status != Status::Marker).then(|| self.verify(position)),
+            resolution,
+        }
+    }
+
+    pub fn resolve(&self, position: usize) -> Resolution {
+        let resolution = self.resolver.resolve(position);
+        // In a finished program, what does not fit was most often reached through a thunk or rewritten.
+        let is_history = self.index.relocations.records[position].stage == Stage::Link && self.index.binary.is_linked();
+        if is_history && resolution.status.is_fault() && self.verify(position) != Verdict::Mismatch {
+            return Status::Linker.into();
+        }
+        resolution
+    }
+}

@@ -3,16 +3,20 @@
 use std::borrow::Cow;
 use std::io::{self, Write};
 
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
 use crate::model::{Arch, json_text};
 use crate::scan::Origin;
 
 /// The fields that say which binary a record is about.
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Subject<'a> {
+    /// The file on disk.
     pub path: Cow<'a, str>,
+    /// The path inside a package or archive, with nested levels joined by `!/`.
     pub member: Option<Cow<'a, str>>,
+    /// The architecture, such as `x86_64`.
     pub arch: Option<&'static str>,
 }
 
@@ -23,6 +27,17 @@ impl<'a> Subject<'a> {
             member: origin.member.as_deref().map(json_text),
             arch: arch.map(Arch::name),
         }
+    }
+}
+
+/// Written as `"0x1c"`, because JSON readers lose bits above 2^53.
+#[derive(Clone, Copy)]
+#[cfg_attr(test, derive(schemars::JsonSchema), schemars(with = "String", inline))]
+pub struct Hex(pub i128);
+
+impl Serialize for Hex {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(&format_args!("{}{:#x}", if self.0 < 0 { "-" } else { "" }, self.0.unsigned_abs()))
     }
 }
 

@@ -5,10 +5,24 @@ pub mod audit;
 pub mod deps;
 pub mod dot;
 pub mod json;
+mod location;
+mod names;
 mod palette;
 pub mod refs;
 pub mod relocs;
 pub mod symbols;
+mod table;
 pub mod version;
 
+pub use names::Names;
 pub use palette::Palette;
+use palette::Tone;
+
+/// `1 file`, `2 files`, `3 binaries`.
+pub fn counted(count: impl TryInto<u64>, noun: &str) -> String {
+    match (count.try_into().unwrap_or(u64::MAX), noun.strip_suffix('y')) {
+        (1, _) => format!("1 {noun}"),
+        (count, Some(stem)) => format!("{count} {stem}ies"),
+        (count, None) => format!("{count} {noun}s"),
+    }
+}

@@ -13,7 +13,27 @@ pub struct Palette {
     pub faint: Style,
 }
 
+/// One of a palette's styles, in a byte.
+#[derive(Clone, Copy)]
+pub enum Tone {
+    Plain,
+    Name,
+    Good,
+    Error,
+    Faint,
+}
+
 impl Palette {
+    pub fn style(&self, tone: Tone) -> Style {
+        match tone {
+            Tone::Plain => Style::new(),
+            Tone::Name => self.name,
+            Tone::Good => self.good,
+            Tone::Error => self.error,
+            Tone::Faint => self.faint,
+        }
+    }
+
     pub fn new(coloured: bool) -> Self {
         if !coloured {
             return Self::default();

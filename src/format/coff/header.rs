@@ -101,7 +101,7 @@ pub fn read_tables<'a>(
         let address = image_base.unwrap_or_default().plus(header.virtual_address.get(LE).into());
         Section { name, address, size, file, kind: section_kind(name, header.characteristics.get(LE), file) }
     };
-    Ok((Coff { header, string_table }, table.iter().map(convert).collect()))
+    Ok((Coff { header, section_headers: table, string_table }, table.iter().map(convert).collect()))
 }
 
 fn counts<Header: CoffHeader>(header: &Header) -> (u32, FileRange) {

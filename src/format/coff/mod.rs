@@ -1,6 +1,7 @@
 //! COFF objects, and the section and symbol tables that PE images share with them.
 
 mod header;
+pub(super) mod reloc;
 mod symbol;
 
 use object::pe;
@@ -11,6 +12,7 @@ pub(super) use header::{arch, parse, read_tables, recognises};
 
 pub struct Coff<'a> {
     pub header: Header<'a>,
+    pub section_headers: &'a [pe::ImageSectionHeader],
     /// Long names of symbols and sections.
     pub string_table: FileRange,
 }

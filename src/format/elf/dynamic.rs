@@ -72,6 +72,12 @@ impl Dynamic {
         self.values(tag).last()
     }
 
+    /// Whether the loader looks for symbols in this file first.
+    pub fn is_symbolic(&self) -> bool {
+        self.value(elf::DT_SYMBOLIC).is_some()
+            || self.value(elf::DT_FLAGS).is_some_and(|flags| flags & elf::DF_SYMBOLIC.0 != 0)
+    }
+
     /// The stored bytes from the address under `tag` to the end of their segment.
     pub fn table(&self, binary: &Binary<'_>, tag: elf::DynamicTag) -> Result<Option<FileRange>> {
         let locate = |address: Address| {

@@ -37,6 +37,8 @@ fn parse_class<'a, Header: FileHeader<Endian = Endianness>>(
     let elf = Elf {
         is_64: header.is_type_64(),
         endian,
+        e_machine: header.e_machine(endian),
+        is_relocatable: header.e_type(endian) == elf::ET_REL,
         program_headers,
         sections: section_headers,
         dynamic: OnceLock::new(),
@@ -53,6 +55,7 @@ fn parse_class<'a, Header: FileHeader<Endian = Endianness>>(
     let segments = loaded
         .map(|header| Segment {
             address: header.p_vaddr,
+            size: header.p_memsz,
             file: header.file,
             writable: header.p_flags.contains(elf::PF_W),
             executable: header.p_flags.contains(elf::PF_X),
@@ -80,6 +83,7 @@ fn program_headers<Header: FileHeader<Endian = Endianness>>(
         p_type: header.p_type(endian),
         p_flags: header.p_flags(endian),
         p_vaddr: Address(header.p_vaddr(endian).into()),
+        p_memsz: header.p_memsz(endian).into(),
         p_align: header.p_align(endian).into(),
         file: FileRange::new(header.p_offset(endian), header.p_filesz(endian)),
     };
@@ -112,6 +116,8 @@ fn sections<'a, Header: FileHeader<Endian = Endianness>>(
             sh_type: raw.sh_type(endian),
             sh_flags: raw.sh_flags(endian),
             sh_link: raw.sh_link(endian),
+            sh_info: raw.sh_info(endian),
+            sh_entsize: raw.sh_entsize(endian).into(),
             sh_addralign: raw.sh_addralign(endian).into(),
         };
         // Section 0 keeps the section count in its size when `e_shnum` cannot hold it.

@@ -7,7 +7,10 @@ mod header;
 pub mod loading;
 mod machine;
 mod note;
+mod packed;
+pub(super) mod reloc;
 mod symbol;
+mod symbol_versions;
 
 use std::sync::OnceLock;
 
@@ -17,6 +20,7 @@ use crate::model::{Address, FileRange};
 
 pub use dynamic::Dynamic;
 pub(super) use header::{is_core_dump, parse};
+pub use symbol_versions::SymbolVersions;
 
 type Elf32 = elf::FileHeader32<Endianness>;
 type Elf64 = elf::FileHeader64<Endianness>;
@@ -24,6 +28,8 @@ type Elf64 = elf::FileHeader64<Endianness>;
 pub struct Elf {
     pub is_64: bool,
     pub endian: Endianness,
+    pub e_machine: elf::Machine,
+    pub is_relocatable: bool,
     pub program_headers: Vec<ProgramHeader>,
     /// The rest of each header in `Binary::sections`, at the same index.
     pub sections: Vec<SectionHeader>,
@@ -34,6 +40,7 @@ pub struct ProgramHeader {
     pub p_type: elf::ProgramType,
     pub p_flags: elf::ProgramFlags,
     pub p_vaddr: Address,
+    pub p_memsz: u64,
     pub p_align: u64,
     pub file: FileRange,
 }
@@ -42,6 +49,8 @@ pub struct SectionHeader {
     pub sh_type: elf::SectionType,
     pub sh_flags: elf::SectionFlags,
     pub sh_link: u32,
+    pub sh_info: u32,
+    pub sh_entsize: u64,
     pub sh_addralign: u64,
 }
 

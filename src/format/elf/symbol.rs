@@ -164,6 +164,9 @@ fn convert<'a, Header: FileHeader<Endian = Endianness>>(
                 elf::STB_WEAK => Binding::Weak,
                 _ => Binding::Global,
             },
+            st_other: entry.st_other().0,
+            is_indirect: entry.st_type() == elf::STT_GNU_IFUNC,
+            is_alt_entry: false,
         })
     };
     let keep = |(index, entry)| {

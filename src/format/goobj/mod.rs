@@ -1,16 +1,27 @@
 //! Objects of Go's own compiler and assembler, which start with a line of text:
 //! `go object linux amd64 go1.26.3 GOAMD64=v1 X:regabiwrappers`.
 
+mod blocks;
+pub(super) mod reloc;
+mod symbol;
+
 use anyhow::{Context, Result};
 
 use super::binary::Headers;
-use super::{Detail, HEAD_SIZE};
+use super::{Detail, HEAD_SIZE, Warnings};
+use crate::arch::GoRelease;
 use crate::model::{Arch, ByteOrder, FileOffset, Kind};
 use crate::source::Source;
+use blocks::Blocks;
 
 pub struct GoObject<'a> {
     /// The release that wrote the object, such as `go1.26.3`.
     pub version: &'a str,
+    /// `None` if binspect has no tables for it.
+    pub release: Option<GoRelease>,
+    goos: &'a [u8],
+    /// `None` for a layout older than Go 1.18's, or a damaged one.
+    blocks: Option<Blocks<'a>>,
 }
 
 /// `GOARCH` and the version.
@@ -25,9 +36,9 @@ pub(super) fn recognises(head: &[u8]) -> bool {
     header_words(head).is_some()
 }
 
-pub(super) fn parse(source: &Source) -> Result<Headers<'_>> {
-    let (goarch, version) =
-        header_words(source.bytes_up_to(FileOffset(0), HEAD_SIZE as u64)?).context("not a Go object header")?;
+pub(super) fn parse<'a>(source: &'a Source, warnings: &Warnings) -> Result<Headers<'a>> {
+    let head = source.bytes_up_to(FileOffset(0), HEAD_SIZE as u64)?;
+    let (goarch, version) = header_words(head).context("not a Go object header")?;
     let (arch, byte_order, pointer_size) = match goarch {
         "386" => (Arch::I386, ByteOrder::Little, 4),
         "amd64" => (Arch::X86_64, ByteOrder::Little, 8),
@@ -45,13 +56,17 @@ pub(super) fn parse(source: &Source) -> Result<Headers<'_>> {
         "wasm" => (Arch::Wasm32, ByteOrder::Little, 8),
         _ => (Arch::Unknown, ByteOrder::Little, 8),
     };
-    let detail = Detail::GoObject(GoObject { version });
+    let goos = head.split(|byte| *byte == b' ').nth(2).unwrap_or_default();
+    let release = GoRelease::of(version);
+    let blocks = warnings.keep("object header", Blocks::find(source)).flatten();
+    let sections = blocks.as_ref().and_then(|blocks| warnings.keep("symbol table", symbol::sections(blocks, release)));
+    let detail = Detail::GoObject(GoObject { version, release, goos, blocks });
     Ok(Headers {
         kind: Kind::Object,
         arch,
         byte_order,
         pointer_size,
-        sections: Vec::new(),
+        sections: sections.unwrap_or_default(),
         segments: Vec::new(),
         detail,
     })

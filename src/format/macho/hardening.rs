@@ -1,1 +1,126 @@
-//! The marks that hardening leaves.
+//! The marks that hardening leaves: the header's flags and the code signature.
+
+use std::io::{self, BufReader, Read};
+
+use anyhow::{Result, ensure};
+use object::read::macho::{CodeDirectory, CodeSignature, LoadCommandVariant};
+use object::{BigEndian, macho};
+use sha2::{Digest, Sha256, Sha384};
+
+use super::MachO;
+use crate::format::Binary;
+use crate::model::{FileOffset, FileRange};
+
+pub struct Signature<'a> {
+    /// One for each hash function that the signer used.
+    directories: Vec<CodeDirectory<'a>>,
+}
+
+/// What comparing a file with its signature shows.
+pub enum Pages {
+    Intact(u64),
+    Changed { count: u64, first: FileOffset },
+    Uncheckable(&'static str),
+}
+
+impl<'a> MachO<'a> {
+    fn header_field(&self, binary: &Binary<'_>, offset: u64) -> u32 {
+        binary.byte_order.read(binary.surviving_bytes(FileRange::new(offset, 4u64)), 0, 4).unwrap_or(0) as u32
+    }
+
+    /// Whether dyld maps the file, as it does not firmware, kernel extensions and link stubs.
+    pub fn is_loaded_by_dyld(&self, binary: &Binary<'_>) -> bool {
+        let filetype = self.header_field(binary, 12);
+        [macho::MH_DYLIB.0, macho::MH_BUNDLE.0].contains(&filetype)
+            || filetype == macho::MH_EXECUTE.0 && self.header_field(binary, 24) & macho::MH_DYLDLINK.0 != 0
+    }
+
+    pub fn is_pie(&self, binary: &Binary<'_>) -> bool {
+        self.header_field(binary, 24) & macho::MH_PIE.0 != 0
+    }
+
+    /// The App Store encrypts code after it was signed.
+    pub fn is_encrypted(&self) -> bool {
+        self.variants().any(|variant| match variant {
+            LoadCommandVariant::EncryptionInfo32(info) => info.cryptid.get(self.endian) != 0,
+            LoadCommandVariant::EncryptionInfo64(info) => info.cryptid.get(self.endian) != 0,
+            _ => false,
+        })
+    }
+
+    pub fn signature(&self, binary: &Binary<'a>) -> Result<Option<Signature<'a>>> {
+        let range = self.variants().find_map(|variant| match variant {
+            LoadCommandVariant::LinkeditData(data) if data.cmd.get(self.endian) == macho::LC_CODE_SIGNATURE => {
+                Some(FileRange::new(data.dataoff.get(self.endian), data.datasize.get(self.endian)))
+            }
+            _ => None,
+        });
+        let Some(range) = range else { return Ok(None) };
+        let mut directories = Vec::new();
+        for blob in CodeSignature::parse(binary.source.bytes(range)?)?.blobs() {
+            directories.extend(blob?.code_directory()?);
+        }
+        ensure!(!directories.is_empty(), "it has no code directory");
+        Ok(Some(Signature { directories }))
+    }
+}
+
+impl Signature<'_> {
+    /// Whether it only holds hashes, with no certificate to say who made them.
+    pub fn is_ad_hoc(&self) -> bool {
+        self.directories.iter().any(|directory| directory.header().flags.get(BigEndian).contains(macho::CS_ADHOC))
+    }
+
+    pub fn check_pages(&self, binary: &Binary<'_>) -> Result<Pages> {
+        for directory in &self.directories {
+            match directory.header().hash_type {
+                _ if directory.scatter_offset().is_some_and(|offset| offset != 0) => {
+                    return Ok(Pages::Uncheckable("the signature covers scattered pages"));
+                }
+                macho::CS_HASHTYPE_SHA256 | macho::CS_HASHTYPE_SHA256_TRUNCATED => {
+                    return compare::<Sha256>(binary, directory);
+                }
+                macho::CS_HASHTYPE_SHA384 => return compare::<Sha384>(binary, directory),
+                _ => {}
+            }
+        }
+        Ok(Pages::Uncheckable("the signature has no SHA-2 hashes"))
+    }
+}
+
+fn compare<Hash: Digest>(binary: &Binary<'_>, directory: &CodeDirectory<'_>) -> Result<Pages> {
+    const SHORTEST_HASH: u8 = 20;
+    let header = directory.header();
+    let signed = FileRange::new(0u64, directory.code_limit());
+    binary.source.check(signed)?;
+    // The field is a power of two, and zero means that one hash covers everything.
+    let page_size = 1u64.checked_shl(header.page_size.into()).filter(|size| *size > 1).unwrap_or(u64::MAX);
+    let (pages, slots) = (signed.size.div_ceil(page_size), header.n_code_slots.get(BigEndian));
+    ensure!(pages == u64::from(slots), "it has {slots} hashes for {pages} pages");
+    ensure!(header.hash_size >= SHORTEST_HASH, "its hashes have only {} bytes", header.hash_size);
+
+    let mut bytes = BufReader::with_capacity(128 << 10, binary.source.reader(signed));
+    let (mut count, mut first) = (0, None);
+    for slot in 0..slots {
+        let mut hash = Hasher(Hash::new());
+        io::copy(&mut bytes.by_ref().take(page_size), &mut hash)?;
+        if !hash.0.finalize().starts_with(directory.code_hash(slot)?) {
+            count += 1;
+            first.get_or_insert(FileOffset(u64::from(slot) * page_size));
+        }
+    }
+    Ok(first.map_or(Pages::Intact(pages), |first| Pages::Changed { count, first }))
+}
+
+struct Hasher<Hash>(Hash);
+
+impl<Hash: Digest> io::Write for Hasher<Hash> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.update(bytes);
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}

@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 use object::read::macho::{LoadCommandData, MachHeader, Section as _, Segment as _};
 use object::{Endianness, macho};
 
-use super::MachO;
+use super::{MachO, SectionHeader};
 use crate::format::binary::Headers;
 use crate::format::{Detail, Warnings, byte_order};
 use crate::model::{Address, Arch, FileOffset, FileRange, Kind, Section, SectionKind, Segment};
@@ -42,7 +42,14 @@ fn parse_class<'a, Header: MachHeader<Endian = Endianness>>(
         });
         commands.extend(warnings.keep(format_args!("load command {index}"), read));
     }
-    let macho = MachO { is_64: header.is_type_64(), endian, commands };
+    let (sections, section_headers) = sections.into_iter().unzip();
+    let macho = MachO {
+        is_64: header.is_type_64(),
+        endian,
+        cputype: header.cputype(endian),
+        sections: section_headers,
+        commands,
+    };
     // An object's tables follow its only segment, so a cut there would go unnoticed.
     if let Some(symtab) = macho.symtab() {
         warnings
@@ -62,7 +69,7 @@ fn parse_class<'a, Header: MachHeader<Endian = Endianness>>(
 fn read_segment<'a, Header: MachHeader<Endian = Endianness>>(
     command: LoadCommandData<'a, Endianness>,
     endian: Endianness,
-    sections: &mut Vec<Section<'a>>,
+    sections: &mut Vec<(Section<'a>, SectionHeader<'a>)>,
     segments: &mut Vec<Segment>,
 ) -> object::Result<()> {
     let Some((segment, section_data)) = Header::Segment::from_command(command)? else {
@@ -71,6 +78,7 @@ fn read_segment<'a, Header: MachHeader<Endian = Endianness>>(
     let file = FileRange::new(segment.fileoff(endian), segment.filesize(endian));
     segments.push(Segment {
         address: Address(segment.vmaddr(endian).into()),
+        size: segment.vmsize(endian).into(),
         file,
         writable: segment.initprot(endian).contains(macho::VM_PROT_WRITE),
         executable: segment.initprot(endian).contains(macho::VM_PROT_EXECUTE),
@@ -92,13 +100,22 @@ fn read_segment<'a, Header: MachHeader<Endian = Endianness>>(
             b"__TEXT" => SectionKind::ReadOnly,
             _ => SectionKind::Writable,
         };
-        sections.push(Section {
-            name: section.name(),
-            address: Address(section.addr(endian).into()),
-            size,
-            file: FileRange::new(section.offset(endian), if is_stored { size } else { 0 }),
-            kind,
-        });
+        let header = SectionHeader {
+            segment: section.segment_name(),
+            section_type: section.section_type(endian),
+            align: section.align(endian),
+            relocations: FileRange::new(section.reloff(endian), u64::from(section.nreloc(endian)) * 8),
+        };
+        sections.push((
+            Section {
+                name: section.name(),
+                address: Address(section.addr(endian).into()),
+                size,
+                file: FileRange::new(section.offset(endian), if is_stored { size } else { 0 }),
+                kind,
+            },
+            header,
+        ));
     }
     Ok(())
 }

@@ -1,13 +1,17 @@
 //! One Mach-O slice. [`MachO`] keeps the load commands; each further structure has a file.
 
+pub(super) mod fixup;
 pub mod hardening;
 mod header;
 pub mod loading;
+pub(super) mod reloc;
 mod symbol;
 pub mod toolchain;
 
 use object::read::macho::{LoadCommandData, LoadCommandVariant};
 use object::{Endianness, macho};
+
+use crate::model::FileRange;
 
 pub(super) use header::parse;
 
@@ -16,6 +20,17 @@ pub struct MachO<'a> {
     pub endian: Endianness,
     /// Each was checked to hold the structure that its type names.
     pub commands: Vec<LoadCommandData<'a, Endianness>>,
+    pub cputype: macho::CpuType,
+    /// The rest of each header in `Binary::sections`, at the same index.
+    pub sections: Vec<SectionHeader<'a>>,
+}
+
+pub struct SectionHeader<'a> {
+    pub segment: &'a [u8],
+    pub section_type: macho::SectionType,
+    /// A power of two.
+    pub align: u32,
+    pub relocations: FileRange,
 }
 
 impl<'a> MachO<'a> {

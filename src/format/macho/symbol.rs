@@ -9,6 +9,19 @@ use crate::format::Binary;
 use crate::model::{Binding, Home, SectionKind, Symbol, SymbolKind};
 
 impl<'a> MachO<'a> {
+    pub fn has_function_starts(&self) -> bool {
+        self.commands.iter().any(|command| command.cmd() == macho::LC_FUNCTION_STARTS)
+    }
+
+    /// Where each function of an image starts. `strip` keeps this list.
+    pub fn function_starts(&self, binary: &Binary<'a>) -> Result<Vec<u64>> {
+        let Some(command) = self.commands.iter().find(|command| command.cmd() == macho::LC_FUNCTION_STARTS) else {
+            return Ok(Vec::new());
+        };
+        let command: &macho::LinkeditDataCommand<Endianness> = command.data()?;
+        Ok(command.function_starts(self.endian, binary.source, binary.image_base().0)?.collect::<Result<_, _>>()?)
+    }
+
     pub(in crate::format) fn symbols(&self, binary: &Binary<'a>) -> Result<Vec<Symbol<'a>>> {
         match self.symtab() {
             None => Ok(Vec::new()),
@@ -48,7 +61,16 @@ fn convert<'a, Header: MachHeader<Endian = Endianness>>(
             true => Binding::Global,
             false => Binding::Local,
         };
-        Ok(Symbol { name, value: entry.n_value(endian).into(), size: 0, home, kind, binding })
+        let is_alt_entry = matches!(home, Home::Section(_)) && entry.n_desc(endian).contains(macho::N_ALT_ENTRY);
+        Ok(Symbol {
+            name,
+            value: entry.n_value(endian).into(),
+            home,
+            kind,
+            binding,
+            is_alt_entry,
+            ..Symbol::PLACEHOLDER
+        })
     };
     let keep = |(index, entry)| {
         binary.warnings.keep(format_args!("symbol {index}"), convert(entry)).unwrap_or(Symbol::PLACEHOLDER)

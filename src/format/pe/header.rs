@@ -60,6 +60,7 @@ fn parse_class<'a, Nt: ImageNtHeaders>(
     let segments = loaded
         .map(|section| Segment {
             address: section.address,
+            size: section.size,
             file: section.file,
             writable: matches!(section.kind, SectionKind::Writable | SectionKind::Zeroed),
             executable: section.kind == SectionKind::Code,

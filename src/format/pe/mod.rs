@@ -1,8 +1,10 @@
 //! PE images. [`Pe`] holds the optional header; sections and symbols are COFF's.
 
+mod export_names;
 pub mod hardening;
 mod header;
 pub mod loading;
+pub(super) mod reloc;
 pub mod toolchain;
 
 use object::LittleEndian as LE;

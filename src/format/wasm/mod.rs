@@ -2,6 +2,9 @@
 
 mod frame;
 mod header;
+mod module;
+pub(super) mod reloc;
+mod symbol;
 pub mod toolchain;
 
 pub use frame::frames;
@@ -15,6 +18,7 @@ pub const IMPORT: u8 = 2;
 pub const MEMORY: u8 = 5;
 pub const EXPORT: u8 = 7;
 pub const START: u8 = 8;
+pub const ELEMENT: u8 = 9;
 pub const CODE: u8 = 10;
 pub const DATA: u8 = 11;
 

@@ -48,7 +48,13 @@ fn parse_class<'a, Header: FileHeader>(source: &'a Source, warnings: &Warnings) 
     let segments = loaded
         .map(|section| {
             let executable = section.kind == SectionKind::Code;
-            Segment { address: section.address, file: section.file, writable: !executable, executable }
+            Segment {
+                address: section.address,
+                size: section.size,
+                file: section.file,
+                writable: !executable,
+                executable,
+            }
         })
         .collect();
     let is_64 = header.is_type_64();

@@ -1,6 +1,7 @@
 //! XCOFF, the format of AIX.
 
 mod header;
+pub(super) mod reloc;
 mod symbol;
 
 pub(super) use header::{parse, recognises};

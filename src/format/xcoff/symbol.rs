@@ -1,8 +1,8 @@
 //! The symbol table.
 
 use anyhow::{Result, ensure};
-use object::read::xcoff::{FileAux, FileHeader, Symbol as _};
-use object::xcoff;
+use object::read::xcoff::{CsectAux, FileAux, FileHeader, Symbol as _};
+use object::{SymbolIndex, xcoff};
 
 use super::Xcoff;
 use crate::format::Binary;
@@ -16,7 +16,7 @@ impl Xcoff {
 
 fn convert<'a, Header: FileHeader>(binary: &Binary<'a>) -> Result<Vec<Symbol<'a>>> {
     let table = Header::parse(binary.source, &mut 0)?.symbols(binary.source)?;
-    let convert = |entry: &'a Header::Symbol| -> Result<Symbol<'a>> {
+    let convert = |index: SymbolIndex, entry: &'a Header::Symbol| -> Result<Symbol<'a>> {
         let binding = match entry.n_sclass() {
             xcoff::C_EXT => Binding::Global,
             xcoff::C_WEAKEXT => Binding::Weak,
@@ -31,19 +31,25 @@ fn convert<'a, Header: FileHeader>(binary: &Binary<'a>) -> Result<Vec<Symbol<'a>
             None if entry.is_undefined() => Home::Undefined,
             None => Home::Absolute,
         };
+        // The last auxiliary entry of a csect gives its length. That of a label gives its csect instead.
+        let csect = entry.has_aux_csect().then(|| table.aux_csect(index, entry.n_numaux().into())).transpose()?;
+        let csect = csect.filter(|csect| matches!(csect.sym_type(), xcoff::XTY_SD | xcoff::XTY_CM));
         Ok(Symbol {
             name: entry.name(table.strings())?,
             value: entry.n_value().into(),
-            size: 0,
+            size: csect.map_or(0, CsectAux::x_scnlen),
             home,
-            kind: SymbolKind::Label,
+            kind: if entry.n_sclass() == xcoff::C_DWARF { SymbolKind::Section } else { SymbolKind::Label },
             binding,
+            ..Symbol::PLACEHOLDER
         })
     };
     let mut symbols = vec![Symbol::PLACEHOLDER; table.len()];
     for (index, entry) in table.iter() {
-        symbols[index.0] =
-            binary.warnings.keep(format_args!("symbol {}", index.0), convert(entry)).unwrap_or(Symbol::PLACEHOLDER);
+        symbols[index.0] = binary
+            .warnings
+            .keep(format_args!("symbol {}", index.0), convert(index, entry))
+            .unwrap_or(Symbol::PLACEHOLDER);
         // A file symbol's auxiliary entries name the source file and the compiler.
         let aux_count = if entry.has_aux_file() { usize::from(entry.n_numaux()) } else { 0 };
         for position in 1..=aux_count {

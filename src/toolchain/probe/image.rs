@@ -35,8 +35,13 @@ impl<'b, 'a> Image<'b, 'a> {
                 // Memory that is too sparse to assemble is no damage, and a cut has been reported.
                 let memory =
                     Source::from_bytes(module.initial_memory(binary).ok().filter(|memory| !memory.is_empty())?);
-                let segments =
-                    vec![Segment { address: Address(0), file: memory.whole(), writable: true, executable: false }];
+                let segments = vec![Segment {
+                    address: Address(0),
+                    size: memory.size(),
+                    file: memory.whole(),
+                    writable: true,
+                    executable: false,
+                }];
                 Some(Self { binary, assembled: Some(memory), segments, word_size })
             }
             _ => Some(Self { binary, assembled: None, segments: binary.segments.clone(), word_size }),

@@ -1,0 +1,302 @@
+//! What one relocation type means: `term - origin`, checked against a range and put in a field.
+
+use std::ops::RangeInclusive;
+
+use super::field::{self, EMPTY, Field};
+use crate::model::ByteOrder;
+
+/// What a slot of the global offset table holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Slot {
+    Address,
+    /// The offset from the thread pointer (initial exec).
+    ThreadOffset,
+    /// A module number and the symbol's offset in it (general dynamic).
+    ModuleAndOffset,
+    /// This module's number (local dynamic).
+    Module,
+    Descriptor,
+}
+
+/// A word that only the running loader knows.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Load {
+    /// What the resolver function at B + A returns.
+    Resolver,
+    Copy,
+    Module,
+    Descriptor,
+    /// A pointer signed with a key of the process.
+    Signed,
+}
+
+/// The quantity that a record refers to.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Term {
+    /// S + A.
+    Symbol,
+    /// S + A, which a linker may reach through a PLT entry or a thunk.
+    Branch,
+    /// The address of the symbol's GOT slot, plus A.
+    Slot(Slot),
+    /// GOT + A.
+    Got,
+    /// The symbol's size plus A.
+    Size,
+    /// A alone.
+    Addend,
+    /// S + A, measured from the thread pointer.
+    ThreadOffset,
+    /// The negative of [`Term::ThreadOffset`].
+    NegatedThreadOffset,
+    /// S + A, measured from the start of the module's thread-local block.
+    ModuleOffset,
+    /// A number that the format's reader supplies: a Wasm index or offset, or Go's thread offset. Plus A.
+    Index,
+    /// S + A in Wasm's linear memory.
+    Memory,
+    /// The value of the record that this one's symbol labels: RISC-V's `%pcrel_lo`.
+    HighPart,
+    /// B + A: an address in the image, moved with it.
+    Rebase,
+    /// S in a GOT or import slot, whose old contents are no addend.
+    Binding,
+    Load(Load),
+    /// Something else that only a link creates, such as a section number.
+    Link,
+    /// Patches nothing.
+    Marker,
+    /// The target is S + A, but binspect has no formula for the value.
+    Unsupported,
+}
+
+/// What a value is measured from.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Origin {
+    Zero,
+    /// P plus so many bytes.
+    Place(u8),
+    /// P rounded down to four bytes.
+    AlignedPlace,
+    /// Page(term) - Page(P), with pages of 4 KiB.
+    Page,
+    /// Page(term) - P: an `adrp` that became `adr`.
+    PageFromPlace,
+    /// LoongArch's page difference for a `pcalau12i` so many bytes before P. It makes up for the
+    /// sign extension of the lower parts.
+    SignedPage(u8),
+    /// The low 12 bits from the term and the rest as [`Origin::Page`]: Go's two-instruction pairs.
+    PlacePage,
+    Got,
+    GotPage,
+    /// The address of this symbol.
+    Named(&'static str),
+    /// The start of the target's output section.
+    Section,
+    /// The first function of the compilation unit.
+    Unit,
+    ImageBase,
+}
+
+/// The values that fit, by their number of bits.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Range {
+    Any,
+    Signed(u8),
+    Unsigned(u8),
+    Either(u8),
+    /// A sign and so many bits of magnitude.
+    Magnitude(u8),
+}
+
+/// How the value meets what the field holds.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Combine {
+    Set,
+    Add,
+    Subtract,
+}
+
+/// The place that the program adds a PC-relative value to, where the ABI leaves that to the addend.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Anchor {
+    /// So many bytes from P.
+    Fixed(i8),
+    /// In code, what the architecture's decoder finds; in data, the start of a table or P.
+    Context,
+}
+
+/// Picks the variant that suits the instruction word, and whether the callee is Thumb code.
+pub type Adapt = fn(Howto, u32, Option<bool>) -> Howto;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Howto {
+    pub term: Term,
+    pub origin: Origin,
+    pub field: &'static Field,
+    pub range: Range,
+    /// The value is a multiple of this.
+    pub align: u8,
+    pub combine: Combine,
+    pub anchor: Anchor,
+    /// Where an implicit addend is, if it is not encoded like the value.
+    pub addend_field: Option<&'static Field>,
+    /// The type of a later record whose field holds the low half of the implicit addend (MIPS).
+    pub low_half: Option<u8>,
+    pub adapt: Option<Adapt>,
+}
+
+pub const MARKER: Howto = Howto::new(Term::Marker, &EMPTY);
+pub const UNSUPPORTED: Howto = Howto::new(Term::Unsupported, &EMPTY);
+
+/// S + A.
+pub(super) const fn absolute(field: &'static Field) -> Howto {
+    Howto::new(Term::Symbol, field)
+}
+
+/// S + A - P.
+pub(super) const fn relative(field: &'static Field) -> Howto {
+    absolute(field).pc()
+}
+
+/// A call or jump of `bits` bits' reach.
+pub(super) const fn branch(field: &'static Field, bits: u8, align: u8) -> Howto {
+    Howto::new(Term::Branch, field).pc().signed(bits).aligned(align).anchored(0)
+}
+
+pub(super) const fn slot(slot: Slot, field: &'static Field) -> Howto {
+    Howto::new(Term::Slot(slot), field)
+}
+
+pub(super) const fn thread_offset(field: &'static Field) -> Howto {
+    Howto::new(Term::ThreadOffset, field)
+}
+
+pub(super) const fn module_offset(field: &'static Field) -> Howto {
+    Howto::new(Term::ModuleOffset, field)
+}
+
+/// A data word of `width` bytes that takes a signed or an unsigned value.
+pub(super) fn data(width: u8) -> Option<Howto> {
+    Some(absolute(field::word(width)?).either(width * 8))
+}
+
+impl Howto {
+    pub(super) const fn new(term: Term, field: &'static Field) -> Self {
+        Self {
+            term,
+            origin: Origin::Zero,
+            field,
+            range: Range::Any,
+            align: 1,
+            combine: Combine::Set,
+            anchor: Anchor::Context,
+            addend_field: None,
+            low_half: None,
+            adapt: None,
+        }
+    }
+
+    pub(super) const fn minus(self, origin: Origin) -> Self {
+        Self { origin, ..self }
+    }
+
+    pub(super) const fn pc(self) -> Self {
+        self.minus(Origin::Place(0))
+    }
+
+    pub const fn of(self, term: Term) -> Self {
+        Self { term, ..self }
+    }
+
+    pub(super) const fn within(self, range: Range) -> Self {
+        Self { range, ..self }
+    }
+
+    pub(super) const fn signed(self, bits: u8) -> Self {
+        self.within(Range::Signed(bits))
+    }
+
+    pub(super) const fn unsigned(self, bits: u8) -> Self {
+        self.within(Range::Unsigned(bits))
+    }
+
+    pub(super) const fn either(self, bits: u8) -> Self {
+        self.within(Range::Either(bits))
+    }
+
+    pub(super) const fn aligned(self, align: u8) -> Self {
+        Self { align, ..self }
+    }
+
+    pub(super) const fn adding(self) -> Self {
+        Self { combine: Combine::Add, ..self }
+    }
+
+    pub(super) const fn subtracting(self) -> Self {
+        Self { combine: Combine::Subtract, ..self }
+    }
+
+    pub(super) const fn anchored(self, distance: i8) -> Self {
+        Self { anchor: Anchor::Fixed(distance), ..self }
+    }
+
+    pub(super) const fn addend_in(self, field: &'static Field) -> Self {
+        Self { addend_field: Some(field), ..self }
+    }
+
+    pub(super) const fn adapted(self, adapt: Adapt) -> Self {
+        Self { adapt: Some(adapt), ..self }
+    }
+
+    /// The variant for the instruction at the start of `bytes`.
+    pub fn for_instruction(self, bytes: &[u8], order: ByteOrder, thumb: Option<bool>) -> Self {
+        match (self.adapt, self.field.cut(bytes)) {
+            (Some(adapt), Some(bytes)) => adapt(self, self.field.load(bytes, order) as u32, thumb),
+            _ => self,
+        }
+    }
+
+    /// The values that fit a field of `width` bytes, or `None` if every value does.
+    pub fn limits(&self, width: usize, address_bits: u8) -> Option<RangeInclusive<i64>> {
+        let reach = |bits: u8| if self.field.is_leb() { bits.min(width as u8 * 7) } else { bits };
+        let (low, high) = match self.range {
+            Range::Any => return None,
+            // Arithmetic wraps around in the address space, so a field as wide reaches all of it.
+            Range::Signed(bits) | Range::Unsigned(bits) | Range::Either(bits) if reach(bits) >= address_bits => {
+                return None;
+            }
+            Range::Signed(bits) => (-1 << (reach(bits) - 1), !(-1 << (reach(bits) - 1))),
+            Range::Unsigned(bits) => (0, !(-1 << reach(bits))),
+            Range::Either(bits) => (-1 << (reach(bits) - 1), !(-1 << reach(bits))),
+            Range::Magnitude(bits) => ((-1 << bits) + 1, !(-1 << bits)),
+        };
+        Some(low - self.field.rounding()..=high - self.field.rounding())
+    }
+
+    /// The value that the start of `bytes` holds.
+    pub fn stored(&self, bytes: &[u8], order: ByteOrder) -> Option<i64> {
+        let signed = !matches!(self.range, Range::Unsigned(_));
+        Some(self.field.decode(self.field.cut(bytes)?, signed, order))
+    }
+
+    /// The addend that the start of `bytes` holds, in a format without explicit addends.
+    pub fn implicit_addend(&self, bytes: &[u8], order: ByteOrder) -> Option<i64> {
+        let howto = self.for_instruction(bytes, order, None);
+        let field = howto.addend_field.unwrap_or(howto.field);
+        // An offset into a page has no sign.
+        let signed = field.span().1 > 12 || howto.range != Range::Any;
+        Some(field.decode(field.cut(bytes)?, signed, order))
+    }
+
+    /// Whether the field is read for an implicit addend.
+    pub fn takes_addend(&self) -> bool {
+        !matches!(self.term, Term::Marker | Term::Binding | Term::Load(Load::Copy | Load::Module | Load::Descriptor))
+    }
+
+    /// Whether the field holds all of the value, so that the value can be read back.
+    pub fn is_complete(&self) -> bool {
+        let (low, high) = self.field.span();
+        1u64 << low <= u64::from(self.align.max(2)) && (self.range != Range::Any || high >= 31)
+    }
+}

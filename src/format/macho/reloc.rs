@@ -1,0 +1,183 @@
+//! The classic relocation records of an object, and of an image from before dyld's own tables.
+//!
+//! A pair becomes one record. Addends are in the fields, and where a record names a section the
+//! field holds an address of the object, from which the section's own address has to be taken.
+
+use anyhow::{Context, Result, bail, ensure};
+use object::{Endianness, macho, pod};
+
+use super::MachO;
+use crate::arch::{MachOKind, Numbering, Origin, Term, sign_extend};
+use crate::format::relocations::{Collector, Entry};
+use crate::model::{Address, Arch, Extra, FileRange, Place, Referent, Stage, terminal_text};
+
+/// A plain or a scattered record.
+#[derive(Clone, Copy)]
+struct Raw {
+    r_address: u32,
+    kind: MachOKind,
+    names: Names,
+}
+
+#[derive(Clone, Copy)]
+enum Names {
+    Symbol(u32),
+    /// Counted from 1. For `ARM64_RELOC_ADDEND`, the addend.
+    Section(u32),
+    Address(u32),
+}
+
+#[derive(Clone, Copy)]
+enum Base {
+    Section(u32),
+    Image(Address),
+}
+
+pub fn read(macho: &MachO<'_>, collector: &mut Collector<'_, '_>) {
+    let binary = collector.binary;
+    for (index, header) in macho.sections.iter().enumerate() {
+        if header.relocations.size > 0 && collector.first_stage == Stage::Link {
+            let name = format!("relocations of {}", terminal_text(&binary.regions()[index].name));
+            read_table(macho, &name, header.relocations, Base::Section(index as u32), collector);
+        }
+    }
+    let Some(table) = macho.commands.iter().find_map(|command| command.dysymtab().ok().flatten()) else { return };
+    // x86-64 programs count from their first writable segment; kernel extensions and the rest from the first.
+    let has_loader = macho
+        .commands
+        .iter()
+        .any(|command| matches!(command.cmd(), macho::LC_LOAD_DYLINKER | macho::LC_LOAD_DYLIB | macho::LC_ID_DYLIB));
+    let from_writable = binary.arch == Arch::X86_64 && has_loader;
+    let first = binary.segments.iter().find(|segment| segment.writable || !from_writable);
+    let base = Base::Image(first.map(|segment| segment.address).unwrap_or_default());
+    for (name, offset, count) in [
+        ("external relocations", &table.extreloff, &table.nextrel),
+        ("local relocations", &table.locreloff, &table.nlocrel),
+    ] {
+        let range = FileRange::new(offset.get(macho.endian), u64::from(count.get(macho.endian)) * 8);
+        read_table(macho, name, range, base, collector);
+    }
+}
+
+fn read_table(macho: &MachO<'_>, name: &str, range: FileRange, base: Base, collector: &mut Collector<'_, '_>) {
+    collector.table(name, |collector| {
+        let entries: &[macho::Relocation<Endianness>] =
+            pod::slice_from_all_bytes(collector.binary.source.bytes(range)?).unwrap_or_default();
+        let mut entries = entries.iter().map(|entry| decode(macho, entry)).enumerate();
+        while let Some((index, first)) = entries.next() {
+            collector.entry(name, index, |collector| {
+                add(
+                    macho,
+                    base,
+                    first,
+                    || Ok(entries.next().context("the other half of its pair is missing")?.1),
+                    collector,
+                )
+            })?;
+        }
+        Ok(())
+    });
+}
+
+fn decode(macho: &MachO<'_>, entry: &macho::Relocation<Endianness>) -> Raw {
+    let kind = |r_type, r_length: u8, pc_relative| MachOKind { r_type, width: 1 << r_length, pc_relative };
+    if entry.r_scattered(macho.endian, macho.cputype) {
+        let info = entry.scattered_info(macho.endian);
+        let names = Names::Address(info.r_value);
+        return Raw { r_address: info.r_address, kind: kind(info.r_type, info.r_length, info.r_pcrel), names };
+    }
+    let info = entry.info(macho.endian);
+    let names = if info.r_extern { Names::Symbol(info.r_symbolnum) } else { Names::Section(info.r_symbolnum) };
+    Raw { r_address: info.r_address, kind: kind(info.r_type, info.r_length, info.r_pcrel), names }
+}
+
+/// The referent, and the address that the field already counts for it.
+fn referent(names: Names, collector: &Collector<'_, '_>) -> Result<(Referent, i64)> {
+    let binary = collector.binary;
+    let index = match names {
+        Names::Symbol(index) => return Ok((collector.symbol(index)?, 0)),
+        Names::Section(0) => return Ok((Referent::None, 0)),
+        Names::Section(number) => number - 1,
+        Names::Address(address) => {
+            // A label may stand at the very end of its section.
+            let last_byte = || binary.place_at(Address(u64::from(address).checked_sub(1)?));
+            let place = binary.place_at(Address(address.into())).or_else(last_byte);
+            place.with_context(|| format!("no section holds address {address:#x}"))?.region
+        }
+    };
+    let section =
+        binary.sections.get(index as usize).with_context(|| format!("section {} does not exist", index + 1))?;
+    Ok((Referent::Section(index), section.address.0 as i64))
+}
+
+fn add(
+    macho: &MachO<'_>,
+    base: Base,
+    first: Raw,
+    mut next: impl FnMut() -> Result<Raw>,
+    collector: &mut Collector<'_, '_>,
+) -> Result<()> {
+    let binary = collector.binary;
+    let is_arm64 = matches!(binary.arch, Arch::Aarch64 | Arch::Arm64e | Arch::Aarch64Ilp32);
+    let is_modern = is_arm64 || binary.arch == Arch::X86_64;
+    let subtractor = if is_arm64 { macho::ARM64_RELOC_SUBTRACTOR } else { macho::X86_64_RELOC_SUBTRACTOR };
+    let (mut raw, mut minus, mut addend) = (first, None, None);
+    match first.kind.r_type {
+        macho::ARM64_RELOC_ADDEND if is_arm64 => {
+            let Names::Section(bits) = first.names else { bail!("an addend record names a symbol") };
+            (raw, addend) = (next()?, Some(sign_extend(bits.into(), 24)));
+        }
+        r_type if is_modern && r_type == subtractor => (raw.names, minus) = (next()?.names, Some(first.names)),
+        r_type if !is_modern && has_pair(binary.arch, r_type) => {
+            minus = Some(next()?.names).filter(|names| matches!(names, Names::Address(_)));
+        }
+        _ => {}
+    }
+    ensure!(raw.r_address == first.r_address, "the halves of its pair are at different offsets");
+    let (site, stage) = match base {
+        Base::Section(region) => (Place { region, offset: raw.r_address.into() }, Stage::Link),
+        Base::Image(base) => (collector.place_at(base.plus(raw.r_address as i32 as u64))?, Stage::Load),
+    };
+    let (target, mut counted) = referent(raw.names, collector)?;
+    let mut extra = None;
+    if let Some(names) = minus {
+        let (minus, start) = referent(names, collector)?;
+        let address = if let Names::Address(address) = names { address.into() } else { start };
+        extra = Some(Extra::Minus(minus, address.wrapping_sub(start)));
+        counted = counted.wrapping_sub(address);
+    }
+    let (numbering, number) = (Numbering::MachO(macho.cputype), raw.kind.number());
+    let howto = collector.howto(numbering, number);
+    if let Origin::Place(bias) = howto.origin
+        && addend.is_none()
+        && !is_arm64
+    {
+        // x86-64 leaves the place out of a field that names a symbol, but not the immediate's length.
+        let is_symbolic = is_modern && matches!(raw.names, Names::Symbol(_));
+        let place = if is_symbolic { -4 } else { binary.address_of(site).0 as i64 };
+        counted = counted.wrapping_sub(place).wrapping_sub(bias.into());
+    }
+    // The loader only binds what such a branch or slot names.
+    let addend = addend.or((stage == Stage::Load && howto.term != Term::Symbol).then_some(0));
+    let record = collector.add(Entry { stage, addend, extra, ..Entry::new(site, numbering, number, target) })?;
+    if addend.is_none() && !record.addend_is_lost {
+        record.addend = sign_extend(record.addend.wrapping_sub(counted) as u64, 8 * binary.pointer_size as u8);
+    }
+    Ok(())
+}
+
+/// Whether a record of a 32-bit architecture is followed by a `*_RELOC_PAIR`.
+fn has_pair(arch: Arch, r_type: macho::RelocationType) -> bool {
+    match arch {
+        Arch::Arm => matches!(
+            r_type,
+            macho::ARM_RELOC_SECTDIFF
+                | macho::ARM_RELOC_LOCAL_SECTDIFF
+                | macho::ARM_RELOC_HALF
+                | macho::ARM_RELOC_HALF_SECTDIFF
+        ),
+        // All but VANILLA, PAIR, the two branches and PB_LA_PTR.
+        Arch::PowerPc | Arch::PowerPc64 => !matches!(r_type.0, 0..=3 | 9),
+        _ => matches!(r_type, macho::GENERIC_RELOC_SECTDIFF | macho::GENERIC_RELOC_LOCAL_SECTDIFF),
+    }
+}

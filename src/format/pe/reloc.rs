@@ -1,0 +1,127 @@
+//! What Windows patches in an image: base relocations, and the slots of imports and delay imports.
+
+use anyhow::{Context, Result};
+use object::read::pe::RelocationBlockIterator;
+use object::{LittleEndian as LE, ReadRef, pe};
+
+use super::Pe;
+use crate::arch::{Fixup, Numbering};
+use crate::format::Binary;
+use crate::format::coff::Header;
+use crate::format::relocations::{Collector, Entry};
+use crate::model::{Address, Kind, Referent, Symbol};
+
+/// Where a descriptor keeps the library's name, the table of names and the table of slots, in words.
+struct Descriptors {
+    name: &'static str,
+    directory: usize,
+    fixup: Fixup,
+    words: u64,
+    library: u64,
+    names: u64,
+    slots: u64,
+}
+
+const IMPORTS: [Descriptors; 2] = [
+    Descriptors {
+        name: "import table",
+        directory: pe::IMAGE_DIRECTORY_ENTRY_IMPORT,
+        fixup: Fixup::Import,
+        words: 5,
+        library: 3,
+        names: 0,
+        slots: 4,
+    },
+    Descriptors {
+        name: "delay import table",
+        directory: pe::IMAGE_DIRECTORY_ENTRY_DELAY_IMPORT,
+        fixup: Fixup::DelayImport,
+        words: 8,
+        library: 1,
+        names: 4,
+        slots: 3,
+    },
+];
+
+pub fn read(pe: &Pe<'_>, collector: &mut Collector<'_, '_>) {
+    // A debug file keeps the directories of its program, but not what they point at.
+    if collector.binary.kind == Kind::Debug {
+        return;
+    }
+    collector.table("base relocations", |collector| read_base_relocations(pe, collector));
+    for layout in &IMPORTS {
+        collector.table(layout.name, |collector| read_imports(pe, layout, collector));
+    }
+}
+
+fn read_base_relocations(pe: &Pe<'_>, collector: &mut Collector<'_, '_>) -> Result<()> {
+    let directory = pe.directory(pe::IMAGE_DIRECTORY_ENTRY_BASERELOC).filter(|(_, size)| *size > 0);
+    let (Some((address, size)), Header::Plain(header)) = (directory, pe.coff.header) else { return Ok(()) };
+    let bytes = collector.binary.bytes_at(address, size).with_context(|| format!("no {size} bytes at {address}"))?;
+    let numbering = Numbering::PeBase(header.machine.get(LE));
+    let mut indices = 0..;
+    for block in RelocationBlockIterator::new(bytes) {
+        for (entry, index) in block?.zip(&mut indices) {
+            collector.entry("base relocations", index, |collector| {
+                let site = collector.place_at(pe.image_base.plus(entry.virtual_address.into()))?;
+                collector.add(Entry::new(site, numbering, entry.typ.0.into(), Referent::None).for_loader()).map(drop)
+            })?;
+        }
+    }
+    Ok(())
+}
+
+fn number(binary: &Binary<'_>, address: Address, width: usize) -> Result<u64> {
+    let bytes = binary.bytes_at(address, width as u64).unwrap_or_default();
+    binary.byte_order.read(bytes, 0, width).with_context(|| format!("the file stores nothing at {address}"))
+}
+
+pub(super) fn string<'a>(binary: &Binary<'a>, address: Address) -> Result<&'a [u8]> {
+    let rest = binary.file_range_at(address).unwrap_or_default();
+    binary
+        .source
+        .read_bytes_at_until(rest.offset.0..rest.end().0, 0)
+        .ok()
+        .with_context(|| format!("no name at {address}"))
+}
+
+/// A table's parts may lie in any section, so each is found by its own address.
+fn read_imports(pe: &Pe<'_>, layout: &Descriptors, collector: &mut Collector<'_, '_>) -> Result<()> {
+    let binary = collector.binary;
+    let Some((start, _)) = pe.directory(layout.directory) else { return Ok(()) };
+    let width = binary.pointer_size;
+    let mut indices = 0..;
+    for descriptor in (0..).map(|index| start.plus(index * layout.words * 4)) {
+        let word = |index: u64| number(binary, descriptor.plus(4 * index), 4);
+        let (library, names, slots) = (word(layout.library)?, word(layout.names)?, word(layout.slots)?);
+        if library == 0 || slots == 0 {
+            break;
+        }
+        // Visual C++ 6 wrote whole addresses in delay descriptors, and left their attributes 0.
+        let is_absolute = layout.names != 0 && word(0)? == 0 && library >= pe.image_base.0;
+        let base = if is_absolute { Address(0) } else { pe.image_base };
+        // Without a table of names, the slots hold the names until the loader fills them.
+        let names = base.plus(if names == 0 { slots } else { names });
+        for (distance, index) in (0..).step_by(width).zip(&mut indices) {
+            let thunk = number(binary, names.plus(distance), width)?;
+            if thunk == 0 {
+                break;
+            }
+            collector.entry(layout.name, index, |collector| {
+                let name = match thunk >> (8 * width - 1) {
+                    0 => string(binary, base.plus(thunk).plus(2))?,
+                    _ => {
+                        let library = string(binary, base.plus(library))?;
+                        binary.keep_name(
+                            [&library[..library.len().min(260)], format!("#{}", thunk as u16).as_bytes()].concat(),
+                        )
+                    }
+                };
+                let site = collector.place_at(base.plus(slots).plus(distance))?;
+                let import = collector.import(Symbol::undefined(name));
+                collector.add(Entry::new(site, Numbering::Fixup, layout.fixup as u32, import).for_loader()).map(drop)
+            })?;
+        }
+    }
+    Ok(())
+}

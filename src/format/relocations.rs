@@ -1,0 +1,224 @@
+//! Every relocation record of a binary, whichever tables hold them.
+//!
+//! Each format's reader turns its entries into [`Entry`] and hands them to [`Collector::add`], which
+//! checks them and decodes implicit addends. Afterwards every record means `referent + addend`.
+
+use std::fmt::Display;
+use std::ops::Range;
+
+use anyhow::{Context, Result, ensure};
+use foldhash::HashMap;
+
+use super::{Binary, Detail, coff, elf, goobj, macho, pe, wasm, xcoff};
+use crate::arch::{Howto, Numbering, RelocType, Term};
+use crate::model::{Address, Extra, Place, Referent, Reloc, Stage, Symbol, SymbolId, terminal_text};
+
+#[derive(Default)]
+pub struct Relocations<'a> {
+    /// By site, and at one site in the file's order.
+    pub records: Vec<Reloc>,
+    /// The symbols that Mach-O's and PE's loader tables name.
+    pub imports: Vec<Symbol<'a>>,
+    types: Vec<RelocType>,
+    extras: HashMap<(Place, u32), Extra>,
+}
+
+impl<'a> Relocations<'a> {
+    pub fn read(binary: &'a Binary<'_>) -> Self {
+        Self::from_stage(binary, Stage::Link)
+    }
+
+    /// Only the records that a loader acts on.
+    pub fn read_for_loader(binary: &'a Binary<'_>) -> Self {
+        Self::from_stage(binary, Stage::Load)
+    }
+
+    fn from_stage(binary: &'a Binary<'_>, first_stage: Stage) -> Self {
+        let mut collector = Collector {
+            binary,
+            first_stage,
+            found: Self::default(),
+            known_types: HashMap::default(),
+            // No encoding spends less than a byte of the file on a record and its field.
+            entries_left: binary.source.size(),
+        };
+        match &binary.detail {
+            Detail::Elf(elf) => elf::reloc::read(elf, &mut collector),
+            Detail::MachO(macho) => {
+                macho::reloc::read(macho, &mut collector);
+                macho::fixup::read(macho, &mut collector);
+            }
+            Detail::Pe(pe) => pe::reloc::read(pe, &mut collector),
+            Detail::Xcoff(xcoff) => xcoff::reloc::read(xcoff, &mut collector),
+            _ if first_stage == Stage::Load => {}
+            Detail::Coff(coff) => coff::reloc::read(coff, &mut collector),
+            Detail::Wasm(wasm) => wasm::reloc::read(wasm, &mut collector),
+            Detail::GoObject(object) => goobj::reloc::read(object, &mut collector),
+            Detail::Plan9 => {}
+        }
+        let mut found = collector.found;
+        found.records.sort_by_key(|record| record.site);
+        found
+    }
+
+    pub fn types(&self) -> &[RelocType] {
+        &self.types
+    }
+
+    pub fn type_of(&self, record: &Reloc) -> &RelocType {
+        &self.types[record.kind as usize]
+    }
+
+    pub fn howto(&self, record: &Reloc) -> &Howto {
+        &self.type_of(record).howto
+    }
+
+    pub fn extra(&self, record: &Reloc) -> Option<Extra> {
+        record.has_extra.then(|| self.extras[&(record.site, record.kind)])
+    }
+
+    /// The positions of the first few records at `site`. No ABI piles up more than that.
+    pub fn at(&self, site: Place) -> Range<usize> {
+        let first = self.records.partition_point(|record| record.site < site);
+        first..first + self.records[first..].iter().take(8).take_while(|record| record.site == site).count()
+    }
+
+    /// The record that the loader applies last at `site`.
+    pub fn loaded_at(&self, site: Place) -> Option<&Reloc> {
+        let patches = |record: &&Reloc| record.stage == Stage::Load && self.howto(record).term != Term::Marker;
+        self.records[self.at(site)].iter().rfind(patches)
+    }
+}
+
+/// One entry of a table, as its format's reader understood it.
+pub(super) struct Entry {
+    pub site: Place,
+    pub numbering: Numbering,
+    pub number: u32,
+    pub stage: Stage,
+    pub referent: Referent,
+    /// `None` if it is in the field.
+    pub addend: Option<i64>,
+    pub extra: Option<Extra>,
+}
+
+pub(super) struct Collector<'a, 's> {
+    pub binary: &'a Binary<'s>,
+    /// Tables for an earlier stage are not wanted.
+    pub first_stage: Stage,
+    found: Relocations<'a>,
+    known_types: HashMap<(Numbering, u32), u32>,
+    entries_left: u64,
+}
+
+impl<'a> Collector<'a, '_> {
+    /// Reads one table. If that fails, the records before the failure are kept.
+    pub fn table(&mut self, name: impl Display, read: impl FnOnce(&mut Self) -> Result<()>) {
+        let result = read(self);
+        self.binary.warnings.keep(name, result);
+    }
+
+    /// Reads one entry, whose failure is a warning. Fails only if the table has to be given up.
+    pub fn entry(
+        &mut self,
+        table: impl Display,
+        index: usize,
+        read: impl FnOnce(&mut Self) -> Result<()>,
+    ) -> Result<()> {
+        self.entries_left = self.entries_left.checked_sub(1).context("more records than the file could hold")?;
+        if let Err(cause) = read(self) {
+            self.binary.warn(format_args!("{table} entry {index}: {cause:#}"));
+        }
+        Ok(())
+    }
+
+    pub fn reserve(&mut self, count: usize) -> Result<()> {
+        ensure!(count as u64 <= self.entries_left, "{count} records are more than the file could hold");
+        self.found.records.try_reserve(count).with_context(|| format!("no memory for {count} records"))
+    }
+
+    pub fn records(&mut self) -> (&mut [Reloc], &[RelocType]) {
+        (&mut self.found.records, &self.found.types)
+    }
+
+    fn kind(&mut self, numbering: Numbering, number: u32) -> u32 {
+        *self.known_types.entry((numbering, number)).or_insert_with(|| {
+            self.found.types.push(numbering.describe(number, self.binary.arch, self.binary.pointer_size));
+            self.found.types.len() as u32 - 1
+        })
+    }
+
+    pub fn howto(&mut self, numbering: Numbering, number: u32) -> Howto {
+        let kind = self.kind(numbering, number);
+        self.found.types[kind as usize].howto
+    }
+
+    /// An entry of the full symbol table.
+    pub fn symbol(&self, index: u32) -> Result<Referent> {
+        let count = self.binary.symbols().len();
+        ensure!((index as usize) < count, "symbol {index} is past the end of the symbol table ({count} entries)");
+        Ok(Referent::Symbol(SymbolId(index)))
+    }
+
+    pub fn dynamic_symbol(&self, index: u32) -> Result<Referent> {
+        let count = self.binary.dynamic_symbols().len();
+        ensure!((index as usize) < count, "symbol {index} is past the end of .dynsym ({count} entries)");
+        Ok(Referent::Symbol(SymbolId(self.binary.symbols().len() as u32 + index)))
+    }
+
+    pub fn import(&mut self, symbol: Symbol<'a>) -> Referent {
+        if self.found.imports.last().is_none_or(|last| last.name != symbol.name || last.home != symbol.home) {
+            self.found.imports.push(symbol);
+        }
+        let count = self.binary.symbols().len() + self.binary.dynamic_symbols().len() + self.found.imports.len();
+        Referent::Symbol(SymbolId(count as u32 - 1))
+    }
+
+    pub fn place_at(&self, address: Address) -> Result<Place> {
+        self.binary.place_at(address).with_context(|| format!("no section or segment holds address {address}"))
+    }
+
+    /// Adds a record and gives it back, for a reader that has to correct its addend.
+    pub fn add(&mut self, entry: Entry) -> Result<&mut Reloc> {
+        let Entry { site, stage, referent, .. } = entry;
+        let (binary, kind) = (self.binary, self.kind(entry.numbering, entry.number));
+        let howto = &self.found.types[kind as usize].howto;
+        let region = binary.region(site);
+        let size = if region.is_compressed { binary.contents(site.region).len() as u64 } else { region.size };
+        let outside = || {
+            format!("the field at offset {:#x} is outside {} ({size} bytes)", site.offset, terminal_text(&region.name))
+        };
+        // Linkers leave the records of what they deleted or rewrote wherever they happen to fall.
+        let is_history = stage == Stage::Link && binary.is_linked();
+        let fits = site.offset.checked_add(howto.field.width() as u64).is_some_and(|end| end <= size);
+        ensure!(fits || is_history || howto.term == Term::Marker, outside());
+        let addend = match entry.addend {
+            None if !howto.takes_addend() => Some(0),
+            None if is_history || howto.term == Term::Unsupported && howto.field.width() == 0 => None,
+            None => Some(howto.implicit_addend(binary.contents_from(site), binary.byte_order).with_context(|| {
+                format!("the file stores no bytes at offset {:#x} of {}", site.offset, terminal_text(&region.name))
+            })?),
+            addend => addend,
+        };
+        self.found.extras.extend(entry.extra.map(|extra| ((site, kind), extra)));
+        let (addend_is_lost, has_extra) = (addend.is_none(), entry.extra.is_some());
+        self.found.records.try_reserve(1).context("no memory for another record")?;
+        let record = Reloc { site, referent, addend: addend.unwrap_or(0), kind, stage, addend_is_lost, has_extra };
+        Ok(self.found.records.push_mut(record))
+    }
+}
+
+impl Entry {
+    /// A record for the linker, with its addend in the field.
+    pub fn new(site: Place, numbering: Numbering, number: u32, referent: Referent) -> Self {
+        Self { site, numbering, number, stage: Stage::Link, referent, addend: None, extra: None }
+    }
+
+    pub fn for_loader(self) -> Self {
+        Self { stage: Stage::Load, ..self }
+    }
+
+    pub fn with_addend(self, addend: i64) -> Self {
+        Self { addend: Some(addend), ..self }
+    }
+}

@@ -1,0 +1,107 @@
+//! A location as text and as JSON.
+
+use std::borrow::Cow;
+
+use serde::Serialize;
+
+use super::Names;
+use crate::model::{self, Suffix, json_text, terminal_text};
+
+/// Text shows this much of a literal.
+const SHOWN_LITERAL_SIZE: usize = 40;
+
+/// A place, named from the inside and from the outside.
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Location<'a> {
+    /// The innermost name that covers the place, as the file spells it. A stub's ends in `@plt`.
+    pub symbol: Option<Cow<'a, str>>,
+    /// The distance from the start of `symbol`.
+    pub offset: Option<i64>,
+    /// The section or Go carrier that holds the place; null for an undefined or absolute symbol.
+    pub outer: Option<Cow<'a, str>>,
+    /// The distance from the start of `outer`.
+    pub outer_offset: Option<i64>,
+    /// The name as its source code spells it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub demangled: Option<Cow<'a, str>>,
+    /// An ELF symbol's version with its separator, such as `@GLIBC_2.14`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub version: Option<String>,
+    /// The literal from the place on.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub string: Option<Cow<'a, str>>,
+    /// True if the file does not prove the name or the literal.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub guess: bool,
+}
+
+impl<'a> Location<'a> {
+    pub fn new(location: &model::Location<'a>, names: &'a Names) -> Self {
+        let name = location.symbol.as_ref();
+        Self {
+            symbol: name.map(|name| match name.suffix {
+                Suffix::Stub => json_text(name.text) + "@plt",
+                _ => json_text(name.text),
+            }),
+            offset: name.map(|_| location.offset),
+            outer: location.outer.map(|outer| json_text(outer.name)),
+            outer_offset: location.outer.map(|outer| outer.offset),
+            demangled: name.and_then(|name| names.demangled(name)).map(Cow::Borrowed),
+            version: name.filter(|name| matches!(name.suffix, Suffix::Version(_))).map(|name| {
+                let (separator, version) = name.suffix.parts();
+                format!("{separator}{}", json_text(version))
+            }),
+            string: location.string.map(json_text),
+            guess: location.guess,
+        }
+    }
+}
+
+/// Appends `table+0x14`, `"good morning"` or `.rodata+0x20`, and `?` for a guess.
+pub fn push_label(out: &mut Vec<u8>, location: &model::Location<'_>, names: &Names) {
+    match (&location.symbol, location.string, location.outer) {
+        (None, Some(string), _) => push_literal(out, string),
+        (Some(_), Some(string), _) if location.guess => push_literal(out, string),
+        (Some(name), ..) => {
+            names.push(out, name);
+            push_offset(out, location.offset);
+        }
+        (None, None, _) => push_outer(out, location),
+    }
+    if location.guess {
+        out.push(b'?');
+    }
+}
+
+pub fn push_outer(out: &mut Vec<u8>, location: &model::Location<'_>) {
+    match location.outer {
+        Some(outer) => {
+            out.extend_from_slice(terminal_text(outer.name).as_bytes());
+            push_offset(out, outer.offset);
+        }
+        None => out.push(b'-'),
+    }
+}
+
+fn push_literal(out: &mut Vec<u8>, string: &[u8]) {
+    let starts_character = |at: &usize| string.get(*at).is_none_or(|byte| byte & 0xc0 != 0x80);
+    let end = (SHOWN_LITERAL_SIZE..SHOWN_LITERAL_SIZE + 3).find(starts_character).unwrap_or(SHOWN_LITERAL_SIZE + 3);
+    out.push(b'"');
+    out.extend_from_slice(terminal_text(&string[..end.min(string.len())]).as_bytes());
+    out.extend_from_slice(if end < string.len() { b"\"..." } else { b"\"" });
+}
+
+pub fn push_offset(out: &mut Vec<u8>, offset: i64) {
+    if offset != 0 {
+        out.push(if offset < 0 { b'-' } else { b'+' });
+        push_hex(out, offset.unsigned_abs());
+    }
+}
+
+/// A listing has three numbers on each of a million lines, and `write!` would double its time.
+pub fn push_hex(out: &mut Vec<u8>, value: u64) {
+    let digits = (value | 1).ilog2() / 4 + 1;
+    out.extend_from_slice(b"0x");
+    out.extend((0..digits).rev().map(|digit| b"0123456789abcdef"[(value >> (4 * digit)) as usize & 15]));
+}

@@ -1,0 +1,79 @@
+//! Rust, C++ and MSVC names as their source spells them.
+
+use std::fmt::{self, Write};
+
+/// Back-references let a short name stand for an enormous one. Past this it stays mangled.
+const MAX_DEMANGLED_SIZE: usize = 32 << 10;
+/// MSVC hashes any name that would be longer.
+const MAX_MSVC_SIZE: usize = 4096;
+
+/// `None` for a name that is not mangled, or is mangled wrongly.
+pub fn demangle(name: &[u8]) -> Option<String> {
+    // Mach-O and 32-bit Windows put another underscore first.
+    let name = match name {
+        [b'_', b'_', b'Z' | b'R', ..] => &name[1..],
+        [b'_', b'Z' | b'R', ..] | [b'?', ..] => name,
+        _ => return None,
+    };
+    let name = str::from_utf8(name).ok()?;
+    let mut text = Bounded(String::with_capacity(2 * name.len()));
+    if name.starts_with('?') {
+        let flags = msvc_demangler::DemangleFlags::llvm();
+        return (name.len() <= MAX_MSVC_SIZE).then(|| msvc_demangler::demangle(name, flags).ok())?;
+    } else if let Some(rust) = is_rust(name).then(|| rustc_demangle::try_demangle(name).ok()).flatten() {
+        write!(text, "{rust:#}").ok()?;
+    } else {
+        cpp_demangle::Symbol::new(name).ok()?.structured_demangle(&mut text, &Default::default()).ok()?;
+    }
+    Some(text.0)
+}
+
+/// `ns::add` of `ns::add(int, int) const`.
+pub fn without_parameters(demangled: &str) -> &str {
+    let Some(close) = demangled.rfind(')').filter(|close| !demangled[*close..].contains(':')) else { return demangled };
+    let mut depth = 0;
+    let open = demangled.as_bytes()[..=close].iter().rposition(|byte| {
+        depth += i32::from(*byte == b')') - i32::from(*byte == b'(');
+        depth == 0
+    });
+    &demangled[..open.unwrap_or(demangled.len())]
+}
+
+/// Rust's older scheme is valid C++ too, and differs by the hash at its end.
+fn is_rust(name: &str) -> bool {
+    let hash = |at: usize| name.as_bytes().get(at + 3..at + 20);
+    let is_hash = |hash: &[u8]| hash[16] == b'E' && hash[..16].iter().all(u8::is_ascii_hexdigit);
+    name.starts_with("_R") || name.rfind("17h").and_then(hash).is_some_and(is_hash)
+}
+
+struct Bounded(String);
+
+impl Write for Bounded {
+    fn write_str(&mut self, piece: &str) -> fmt::Result {
+        if self.0.len() + piece.len() > MAX_DEMANGLED_SIZE {
+            return Err(fmt::Error);
+        }
+        self.0.write_str(piece)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The expected names are those of `llvm-cxxfilt` and `llvm-undname`, less Rust's hash.
+    #[test]
+    fn each_scheme_is_demangled_and_other_names_are_left() {
+        for (name, expected) in [
+            ("_ZN2ns3addEii", Some("ns::add(int, int)")),
+            ("__ZN2ns3addEii", Some("ns::add(int, int)")),
+            ("_ZN4core3fmt5write17h0123456789abcdefE", Some("core::fmt::write")),
+            ("_RNvC6_123foo3bar", Some("123foo::bar")),
+            ("?add@ns@@YAHHH@Z", Some("int __cdecl ns::add(int, int)")),
+            ("_Zebra", None),
+            ("main", None),
+        ] {
+            assert_eq!(demangle(name.as_bytes()).as_deref(), expected);
+        }
+    }
+}
