@@ -37,6 +37,32 @@ impl FormatArgs {
     }
 }
 
+#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
+pub enum GraphFormat {
+    #[default]
+    Text,
+    Json,
+    Dot,
+}
+
+/// For commands whose answer is a graph.
+#[derive(clap::Args)]
+pub struct GraphFormatArgs {
+    /// The form of the output
+    #[arg(long, value_enum, default_value_t, ignore_case = true)]
+    format: GraphFormat,
+
+    /// Short for --format json
+    #[arg(long, conflicts_with = "format")]
+    json: bool,
+}
+
+impl GraphFormatArgs {
+    pub fn format(&self) -> GraphFormat {
+        if self.json { GraphFormat::Json } else { self.format }
+    }
+}
+
 #[derive(clap::Args)]
 pub struct PartArgs {
     /// Look only at slices and members for this architecture, such as x86_64 or arm64

@@ -101,6 +101,7 @@ impl Linker<'_, '_, '_> {
         let numbers = total(format!("{} {addend}", Signed(sum.term.into())))
             + &minus(origin.map(|_| format!("{:#x}", sum.origin)));
         match howto.combine {
+            Combine::Set if sum.is_shared => format!("{letters} = {numbers}; with its pair, {}", value_of(&sum)),
             Combine::Set => format!("{letters} = {numbers} = {}", value_of(&sum)),
             Combine::Add => format!("field + ({letters}) = field + ({numbers}); with its pair, {}", value_of(&sum)),
             Combine::Subtract => {

@@ -1,6 +1,7 @@
 //! From a record to the place that its source code meant.
 
 use super::bias::{self, Distance};
+use super::quirks::Quirks;
 use crate::arch::{Anchor, Combine, Howto, Isa, Load, Origin, Term, sign_extend};
 use crate::format::Content;
 use crate::model::{Address, Arch, Extra, Format, Location, Place, Referent, Reloc, SectionKind, Stage, SymbolId};
@@ -17,6 +18,7 @@ pub struct Folder<'i, 'a, 's> {
     index: &'i Index<'a, 's>,
     isa: &'static Isa,
     anchors: Vec<Distance>,
+    pub(super) quirks: Quirks,
 }
 
 /// A target, and whether it is a guess.
@@ -24,7 +26,8 @@ type Folded = Option<(Target, bool)>;
 
 impl<'i, 'a, 's> Folder<'i, 'a, 's> {
     pub fn new(index: &'i Index<'a, 's>) -> Self {
-        let mut folder = Self { index, isa: Isa::of(index.binary.arch), anchors: bias::in_code(index) };
+        let mut folder =
+            Self { index, isa: Isa::of(index.binary.arch), anchors: bias::in_code(index), quirks: Quirks::of(index) };
         let records = &index.relocations.records;
         let may_be_in_table =
             |position: usize| bias::may_be_in_table(index, &records[position], folder.anchors[position]);
@@ -55,7 +58,7 @@ impl<'i, 'a, 's> Folder<'i, 'a, 's> {
             location.string = self.place_of(target).and_then(|place| index.counted_string(record.site, place));
             location.guess = location.string.is_some();
         }
-        location.guess |= guess;
+        location.guess |= guess || self.quirks.may_be_stale(index, record);
         (location.symbol.is_some() || location.outer.is_some()).then_some(location)
     }
 

@@ -9,6 +9,7 @@ mod explain;
 mod filter;
 mod fold;
 mod layout;
+mod quirks;
 mod resolve;
 mod slots;
 mod verify;

@@ -54,13 +54,15 @@ pub struct Sum {
     pub value: i64,
     /// The width of an address or, if that is more, of the field.
     pub bits: u8,
+    /// `value` is that of all records at the site together.
+    pub is_shared: bool,
 }
 
 impl Sum {
     /// An address has no sign.
     pub fn shown_value(&self) -> i128 {
         let is_address = self.howto.origin == Origin::Zero
-            && self.howto.combine == Combine::Set
+            && !self.is_shared
             && !matches!(
                 self.howto.term,
                 Term::ThreadOffset | Term::ModuleOffset | Term::NegatedThreadOffset | Term::Index
@@ -135,7 +137,12 @@ impl<'i, 'a, 's> Resolver<'i, 'a, 's> {
             };
         }
         let own = self.sum(record)?;
-        Ok(Sum { value, howto: Howto { range: relocations.howto(&group[0]).range, ..own.howto }, ..own })
+        Ok(Sum {
+            value,
+            is_shared: true,
+            howto: Howto { range: relocations.howto(&group[0]).range, ..own.howto },
+            ..own
+        })
     }
 
     fn sum(&self, record: &Reloc) -> Result<Sum, Status> {
@@ -251,7 +258,15 @@ impl<'i, 'a, 's> Resolver<'i, 'a, 's> {
             origin = origin.wrapping_add(self.bind(referent, record.stage)?.address as i64).wrapping_add(distance);
         }
         let bits = 8 * self.index.binary.pointer_size.max(howto.field.whole_width().unwrap_or(0)) as u8;
-        Ok(Sum { howto, term, addend, origin, value: sign_extend(total.wrapping_sub(origin) as u64, bits), bits })
+        Ok(Sum {
+            howto,
+            term,
+            addend,
+            origin,
+            value: sign_extend(total.wrapping_sub(origin) as u64, bits),
+            bits,
+            is_shared: false,
+        })
     }
 
     fn check(&self, record: &Reloc, sum: Sum) -> Resolution {

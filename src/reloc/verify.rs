@@ -10,7 +10,7 @@ use super::Linker;
 use super::fold::high_part;
 use super::slots::{Holds, Slots};
 use crate::arch::{Code, Combine, Howto, Origin, Rewrite, Slot, Term};
-use crate::model::{Address, Binding, Format, Home, Place, Referent, Reloc, SectionKind, Stage, SymbolKind};
+use crate::model::{Address, Format, Home, Place, Referent, Reloc, SectionKind, Stage, SymbolKind};
 
 /// Many slots hold 0, one for each weak symbol that is missing. Past this many the answer is unknown.
 const MAX_READINGS: usize = 1024;
@@ -72,7 +72,7 @@ impl<'a> Linker<'_, 'a, '_> {
         }
         match self.rewritten(record, source, &howto) {
             Some(true) => Verdict::Relaxed,
-            Some(false) if plain.is_some() => self.blame(record),
+            Some(false) if plain.is_some() => self.blame(source),
             _ => Verdict::Unknown,
         }
     }
@@ -113,7 +113,11 @@ impl<'a> Linker<'_, 'a, '_> {
         // Debug data for dropped code gets 0, 1, -1 or -2 in place of an address.
         let stored = howto.stored(binary.contents_from(record.site), binary.byte_order).map(|stored| stored as i32);
         let is_tombstone = binary.region(record.site).kind == SectionKind::Unloaded && matches!(stored, Some(-2..=1));
-        if is_missing || is_tombstone { Verdict::Unknown } else { Verdict::Mismatch }
+        if is_missing || is_tombstone || self.folder.quirks.may_be_stale(self.index, record) {
+            Verdict::Unknown
+        } else {
+            Verdict::Mismatch
+        }
     }
 
     fn slots(&self) -> &Slots<'a> {
@@ -203,7 +207,7 @@ impl<'a> Linker<'_, 'a, '_> {
         let mut identities = Vec::new();
         if let Referent::Symbol(id) = record.referent
             && let symbol = self.index.symbol(id)
-            && symbol.binding != Binding::Local
+            && !symbol.name.is_empty()
         {
             identities.push(Holds::named(self.index, slot, symbol.name));
         }

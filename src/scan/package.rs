@@ -20,6 +20,24 @@ pub struct Package {
     pub is_whole: bool,
 }
 
+impl Package {
+    /// One of the loader's own files, by its path from the top.
+    pub fn setting(&self, path: &[u8]) -> Option<Vec<u8>> {
+        self.loader_settings.get(&Tree::tidy(path)).cloned()
+    }
+
+    pub fn library_folders(&self) -> impl Iterator<Item = Vec<u8>> {
+        self.library_path.iter().flat_map(|list| list.split(':')).map(Vec::from)
+    }
+
+    /// A path that goes up and down again is spelt without that, as commands take it.
+    pub fn origin_of(&self, path: &[u8]) -> Origin {
+        let goes_up = path.split(|byte| *byte == b'/').any(|name| name == b"..");
+        let real_path = goes_up.then(|| self.tree.resolve(path)).flatten();
+        self.origin.join(&real_path.map_or_else(|| Tree::tidy(path), |(real_path, _)| real_path))
+    }
+}
+
 /// Where a binary lies in the innermost package around it.
 #[derive(Clone)]
 pub struct Place {

@@ -62,6 +62,12 @@ pub fn read(elf: &Elf, collector: &mut Collector<'_, '_>) {
         };
         collector.table(table.name, |collector| read_table(elf, &table, collector));
     }
+    if matches!(binary.arch, Arch::Riscv32 | Arch::Riscv64)
+        && collector.first_stage == Stage::Link
+        && !elf.is_relocatable
+    {
+        restore_small_data_addends(collector);
+    }
     if !has_loader_table && !elf.is_relocatable {
         read_dynamic_tables(elf, collector);
     }
@@ -225,6 +231,18 @@ fn add(elf: &Elf, table: &Table<'_>, entry: Crel, has_addend: bool, collector: &
     let addend = has_addend.then(|| sign_extend(entry.r_addend as u64, 8 * binary.pointer_size as u8));
     let stage = if table.section.is_some() { Stage::Link } else { Stage::Load };
     collector.add(Entry { addend, stage, ..Entry::new(site, numbering, number, referent) }).map(drop)
+}
+
+/// GNU ld takes `gp` from the addend of an access that it relaxed, and emits what is left.
+fn restore_small_data_addends(collector: &mut Collector<'_, '_>) {
+    let mut symbols = collector.binary.symbols().iter();
+    let Some(gp) = symbols.find(|symbol| symbol.name == b"__global_pointer$") else { return };
+    let (records, types) = collector.records();
+    let is_relaxed = |number| [elf::R_RISCV_GPREL_I.0, elf::R_RISCV_GPREL_S.0].contains(&number);
+    for record in records.iter_mut().filter(|record| is_relaxed(types[record.kind as usize].number)) {
+        let whole = record.addend.wrapping_add_unsigned(gp.value);
+        record.addend = std::cmp::min_by_key(record.addend, whole, |addend| addend.unsigned_abs());
+    }
 }
 
 /// MIPS splits an implicit addend between a high record and the next low one for the same symbol.
