@@ -3,7 +3,7 @@
 
 use object::{elf, elf::*, macho, pe};
 
-use super::code::{Code, Rewrite, Stub};
+use super::code::{Code, Reference, Rewrite, Stub, Use};
 use super::field::*;
 use super::howto::*;
 use super::{Isa, MachOKind, ThreadLayout};
@@ -17,6 +17,7 @@ pub(super) static ISA: Isa = Isa {
     go,
     thread_layout: ThreadLayout::AfterHeader(16),
     section_anchors: true,
+    references: Some(references),
     stub,
     thunk,
     rewrites,
@@ -168,14 +169,19 @@ fn elf(kind: u32) -> Option<Howto> {
     })
 }
 
+/// The logarithm of the size that a load or store counts its offset in; 0 for any other instruction.
+fn access_scale(word: u32) -> usize {
+    match word {
+        _ if word & 0x3b00_0000 != 0x3900_0000 => 0,
+        _ if word & 0xc480_0000 == 0x0480_0000 => 4,
+        _ => word as usize >> 30,
+    }
+}
+
 /// Mach-O, COFF and Go have one type for every page offset; the instruction gives the scale.
 fn page_offset() -> Howto {
     low12(0).adapted(|howto, word, _| {
-        let scale = match word {
-            _ if word & 0x3b00_0000 != 0x3900_0000 => 0,
-            _ if word & 0xc480_0000 == 0x0480_0000 => 4,
-            _ => word as usize >> 30,
-        };
+        let scale = access_scale(word);
         Howto { field: &LOW12[scale], ..howto.aligned(1 << scale) }
     })
 }
@@ -321,5 +327,50 @@ fn rewrites(code: Code, _: u32, howto: &Howto) -> Vec<Rewrite> {
         // `mrs x1, tpidr_el0` in place of the call to `__tls_get_addr`.
         Term::Branch if word == 0xd53b_d041 => vec![Rewrite::Erased],
         _ => Vec::new(),
+    }
+}
+
+/// An address takes an `adrp` and a later `add`, load or store, so registers are followed in the order of the code.
+fn references(code: Code, visit: &mut dyn FnMut(Reference)) {
+    const SP: usize = 31;
+    let mut registers: [Option<u64>; 32] = [None; 32];
+    for (bytes, distance) in code.from(0).as_chunks::<4>().0.iter().zip((0..).step_by(4)) {
+        let (word, address) = (u32::from_le_bytes(*bytes), code.plus(distance));
+        let (written, base) = (word as usize & 31, word as usize >> 5 & 31);
+        let reach = |field: &Field| address.wrapping_add_signed(field.decode(bytes, true, ByteOrder::Little));
+        let mut refer = |target, how| visit(Reference { address, length: 4, target, how });
+        let is_access = word & 0x3b00_0000 == 0x3900_0000;
+        let is_vector = word & 1 << 26 != 0;
+        match word {
+            _ if word >> 26 == 0x05 => refer(reach(&IMM26), Use::Jump),
+            _ if word >> 26 == 0x25 => {
+                refer(reach(&IMM26), Use::Call);
+                registers[..19].fill(None);
+            }
+            _ if word >> 24 == 0x54 || word & 0x7e00_0000 == 0x3400_0000 => refer(reach(&IMM19), Use::Branch),
+            _ if word & 0x7e00_0000 == 0x3600_0000 => refer(reach(&IMM14), Use::Branch),
+            _ if is_adrp(word) => registers[written] = Some(reach(&ADRP) & !0xfff),
+            _ if is_adr(word) => {
+                refer(reach(&ADR), Use::Relative);
+                registers[written] = Some(reach(&ADR));
+            }
+            _ if is_add(word) || is_access => {
+                let offset = u64::from(word >> 10 & 0xfff) << access_scale(word);
+                let target = registers[base].map(|base| base.wrapping_add(offset));
+                target.into_iter().for_each(|target| refer(target, Use::Paged));
+                if !is_access || !is_vector && word >> 22 & 3 != 0 {
+                    registers[written] = target.filter(|_| !is_access);
+                }
+            }
+            _ if word & 0xffe0_ffe0 == 0xaa00_03e0 => registers[written] = registers[word as usize >> 16 & 31],
+            // `blr`.
+            _ if word & 0xffff_fc1f == 0xd63f_0000 => registers[..19].fill(None),
+            // An epilogue restores registers that the code after it still has.
+            _ if word & 0x0a00_0000 == 0x0800_0000 && (base == SP || is_vector || word & 1 << 22 == 0) => {}
+            // Other branches, system instructions and vector arithmetic write no general register.
+            _ if word & 0x1c00_0000 == 0x1400_0000 || word & 0x0e00_0000 == 0x0e00_0000 => {}
+            _ => registers[written] = None,
+        }
+        registers[SP] = None;
     }
 }

@@ -84,3 +84,30 @@ pub struct AnchorQuery {
     /// The answer: an offset into the section.
     pub anchor: Option<usize>,
 }
+
+/// Visits what the instructions from a position to the end of its bytes refer to.
+pub type FindReferences = fn(Code, &mut dyn FnMut(Reference));
+
+pub struct Reference {
+    /// Of the instruction.
+    pub address: u64,
+    pub length: u64,
+    pub target: u64,
+    pub how: Use,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Use {
+    Call,
+    Jump,
+    /// A conditional jump.
+    Branch,
+    /// An address that is measured from the instruction.
+    Relative,
+    /// An address that an earlier instruction began.
+    Paged,
+    /// A memory operand's displacement, which is an address only in code that does not move.
+    Absolute,
+    /// An immediate, which may be anything.
+    Number,
+}

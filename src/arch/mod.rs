@@ -19,7 +19,7 @@ mod wasm;
 mod x86;
 mod x86_64;
 
-pub use code::{AnchorQuery, Code, Rewrite, Stub};
+pub use code::{AnchorQuery, Code, Rewrite, Stub, Use};
 pub use field::{Patch, sign_extend};
 pub use go::GoRelease;
 pub use howto::{Anchor, Combine, Howto, Load, Origin, Slot, Term};
@@ -70,6 +70,7 @@ pub struct Isa {
     /// GCC reaches several variables from one relocated address here.
     pub section_anchors: bool,
     pub anchors: Option<code::FindAnchors>,
+    pub references: Option<code::FindReferences>,
     /// How far into a function a call of this type goes, given its `st_other`. `None` needs a thunk.
     pub entry_offset: fn(u32, u8) -> Option<u64>,
     /// Decodes a PLT entry, given the GOT's address.
@@ -96,6 +97,7 @@ impl Isa {
         slot_addend_is_bias: false,
         section_anchors: false,
         anchors: None,
+        references: None,
         entry_offset: |_, _| Some(0),
         stub: |_, _| None,
         thunk: |_| None,

@@ -1,10 +1,10 @@
 //! i386, from its System V supplement, the PE/COFF specification and Apple's `reloc.h`, and the
 //! instruction lengths of both x86 modes.
 
-use iced_x86::{Decoder, DecoderOptions, Instruction};
+use iced_x86::{Decoder, DecoderOptions, Instruction, Mnemonic, OpKind, Register};
 use object::{elf, elf::*, macho, pe};
 
-use super::code::{AnchorQuery, Code, Stub};
+use super::code::{AnchorQuery, Code, Reference, Stub, Use};
 use super::field::*;
 use super::howto::*;
 use super::{Isa, MachOKind, ThreadLayout};
@@ -18,6 +18,7 @@ pub(super) static ISA: Isa = Isa {
     thread_layout: ThreadLayout::Below,
     slot_addend_is_bias: true,
     anchors: Some(|code, fields| instruction_ends(32, code, fields)),
+    references: Some(|code, visit| references(32, code, visit)),
     stub,
     ..Isa::PLAIN
 };
@@ -118,5 +119,37 @@ pub(super) fn instruction_ends(bitness: u32, code: &[u8], fields: &mut [AnchorQu
         }
         // A field that is no operand is data in the code; the next instruction may follow it.
         boundary = query.anchor.unwrap_or(query.field.saturating_add(4));
+    }
+}
+
+pub(super) fn references(bitness: u32, code: Code, visit: &mut dyn FnMut(Reference)) {
+    /// No system maps the lowest addresses, and most constants are that small.
+    const LOWEST_ADDRESS: u64 = 0x1_0000;
+    let mut decoder = Decoder::with_ip(bitness, code.from(0), code.address, DecoderOptions::NO_INVALID_CHECK);
+    let mut instruction = Instruction::default();
+    while decoder.can_decode() {
+        decoder.decode_out(&mut instruction);
+        for operand in 0..instruction.op_count() {
+            let (target, how) = match instruction.op_kind(operand) {
+                OpKind::NearBranch32 | OpKind::NearBranch64 => match instruction.mnemonic() {
+                    Mnemonic::Call => (instruction.near_branch_target(), Use::Call),
+                    Mnemonic::Jmp => (instruction.near_branch_target(), Use::Jump),
+                    _ => (instruction.near_branch_target(), Use::Branch),
+                },
+                OpKind::Memory if instruction.is_ip_rel_memory_operand() => {
+                    (instruction.ip_rel_memory_address(), Use::Relative)
+                }
+                OpKind::Memory if instruction.segment_prefix() == Register::None => {
+                    (instruction.memory_displacement64(), Use::Absolute)
+                }
+                OpKind::Immediate32 | OpKind::Immediate32to64 | OpKind::Immediate64 => {
+                    (instruction.immediate(operand), Use::Number)
+                }
+                _ => continue,
+            };
+            if target >= LOWEST_ADDRESS || !matches!(how, Use::Absolute | Use::Number) {
+                visit(Reference { address: instruction.ip(), length: instruction.len() as u64, target, how });
+            }
+        }
     }
 }

@@ -3,6 +3,7 @@
 mod audit;
 mod console;
 mod deps;
+mod graph;
 mod inputs;
 mod parts;
 mod refs;

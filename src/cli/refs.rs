@@ -1,22 +1,76 @@
 //! `binspect refs`.
 
-use std::path::PathBuf;
+use std::collections::HashSet;
+use std::num::NonZeroUsize;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, ensure};
 
 use super::console::Console;
-use super::inputs::OpenArgs;
+use super::graph::{GraphArgs, node_named};
+use super::parts::GraphFormat;
+use crate::graph::{Direction, NodeId};
+use crate::report::refs::Report;
 
+/// Show which symbols refer to which
+///
+/// References come from relocations, and in linked files also from decoded calls and address loads.
+/// A SYMBOL may be mangled or not, or a place such as .text+0x40; FILE:SYMBOL picks one of several.
 #[derive(clap::Args)]
-#[command(hide = true)]
+#[command(after_help = "\
+Examples:
+  binspect refs --to malloc --depth 1 app
+  binspect refs --from main --format dot main.o libfoo.a | dot -Tsvg > main.svg
+  binspect refs --unreachable --root main *.o")]
 pub struct Args {
-    #[arg(value_name = "FILE", required = true)]
-    files: Vec<PathBuf>,
+    /// Only what this symbol leads to
+    #[arg(long, value_name = "SYMBOL", group = "slice")]
+    from: Option<String>,
+
+    /// Only what leads to this symbol
+    #[arg(long, value_name = "SYMBOL", group = "slice")]
+    to: Option<String>,
+
+    /// Go at most this many steps from the symbol [default: all]
+    #[arg(long, value_name = "N", requires = "slice")]
+    depth: Option<NonZeroUsize>,
+
+    /// List the symbols that no root reaches, largest first
+    #[arg(long, conflicts_with = "slice")]
+    unreachable: bool,
 
     #[command(flatten)]
-    open: OpenArgs,
+    graph: GraphArgs,
 }
 
-pub fn run(_: Args, _: &mut Console) -> Result<()> {
-    bail!("refs is not implemented")
+pub fn run(args: Args, console: &mut Console) -> Result<()> {
+    ensure!(
+        args.unreachable || args.graph.root.is_empty(),
+        "--root is for --unreachable; --from shows what a symbol leads to"
+    );
+    let forward = args.from.as_ref().map(|name| (name, Direction::Forward));
+    let slice = forward.or(args.to.as_ref().map(|name| (name, Direction::Backward)));
+    args.graph.for_each_graph(console, |console, report| match slice {
+        _ if args.unreachable => write_unreachable(&args.graph, console, report),
+        None => Ok(args.graph.write_edges(console, report, &report.graph.edges(), &[])?),
+        Some((name, direction)) => {
+            let start = node_named(report.graph, name)?;
+            let edges = report.graph.slice(start, direction, args.depth.map_or(usize::MAX, NonZeroUsize::get));
+            Ok(args.graph.write_edges(console, report, &edges, &[start])?)
+        }
+    })
+}
+
+fn write_unreachable(args: &GraphArgs, console: &mut Console, report: &Report<'_>) -> Result<()> {
+    let dead = report.graph.unreachable(&args.roots(report.graph)?);
+    Ok(match args.format.format() {
+        GraphFormat::Text => report.write_unreachable(&mut console.out, &dead),
+        GraphFormat::Json => report.write_unreachable_json(&mut console.out, &dead),
+        GraphFormat::Dot => {
+            let nodes: Vec<NodeId> = dead.iter().map(|(node, _)| *node).collect();
+            let is_dead: HashSet<NodeId> = nodes.iter().copied().collect();
+            let mut edges = report.graph.edges();
+            edges.retain(|edge| is_dead.contains(&edge.from) && is_dead.contains(&edge.to));
+            report.write_dot(&mut console.out, &edges, &nodes)
+        }
+    }?)
 }

@@ -13,6 +13,9 @@ use crate::source::Source;
 
 /// Addresses are looked up by trying each segment. Linkers write a few dozen at most.
 const MAX_SEGMENTS: usize = 4096;
+/// Offsets of two fields, from the start of ELF's header and of PE's.
+const E_ENTRY: u64 = 24;
+const ADDRESS_OF_ENTRY_POINT: u64 = 40;
 
 pub struct Binary<'a> {
     pub source: &'a Source,
@@ -125,6 +128,34 @@ impl<'a> Binary<'a> {
             Detail::Elf(elf) => !elf.is_relocatable,
             _ => self.kind != Kind::Object,
         }
+    }
+
+    /// Where a loader starts a linked file's code, tables of initialisers aside.
+    pub fn entry_points(&self) -> Vec<Address> {
+        let field = |offset: u64, width: usize| {
+            self.byte_order.read(self.surviving_bytes(FileRange::new(offset, 8u64)), 0, width)
+        };
+        let entries: Vec<Option<u64>> = match &self.detail {
+            _ if !self.is_linked() => Vec::new(),
+            Detail::Elf(elf) => {
+                let dynamic = elf.dynamic(self);
+                vec![
+                    field(E_ENTRY, self.pointer_size),
+                    dynamic.value(object::elf::DT_INIT),
+                    dynamic.value(object::elf::DT_FINI),
+                ]
+            }
+            Detail::Pe(pe) => {
+                let offset = field(pe.nt_headers.plus(ADDRESS_OF_ENTRY_POINT).0, 4).filter(|offset| *offset != 0);
+                vec![offset.map(|offset| pe.image_base.plus(offset).0)]
+            }
+            Detail::MachO(macho) => {
+                let mains = macho.commands.iter().filter_map(|command| command.entry_point().ok().flatten());
+                mains.map(|main| Some(self.image_base().plus(main.entryoff.get(macho.endian)).0)).collect()
+            }
+            _ => Vec::new(),
+        };
+        entries.into_iter().flatten().filter(|address| *address != 0).map(Address).collect()
     }
 
     /// Whether a loader may choose a linked file's address.

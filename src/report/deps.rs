@@ -130,7 +130,12 @@ impl Report<'_, '_> {
             let (branch, rail) =
                 if has_more(&(user, shown + 1)) { ("├── ", "│   ") } else { ("└── ", "    ") };
             let library = &libraries[position];
-            write!(out, "{rails}{branch}{name}{}{name:#}", self.name(position))?;
+            let asked = libraries[user].module().and_then(|module| module.loading.needed.get(shown));
+            write!(
+                out,
+                "{rails}{branch}{name}{}{name:#}",
+                terminal_text(asked.map_or(&library.name, |needed| &needed.name))
+            )?;
             match urgency {
                 Urgency::Required => {}
                 Urgency::Weak => write!(out, " (weak)")?,

@@ -127,6 +127,10 @@ impl<'a, 's> Index<'a, 's> {
         self.names.all()
     }
 
+    pub fn name_at(&self, place: Place) -> Option<&Span> {
+        self.names.at(place)
+    }
+
     pub fn outer(&self, place: Place) -> Option<Outer<'a>> {
         if let Some(carrier) = self.carriers.at(place) {
             return Some(Outer { name: self.symbol(carrier.id).name, offset: carrier.distance_to(place) });

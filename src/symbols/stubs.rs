@@ -76,8 +76,16 @@ impl Index<'_, '_> {
         self.stubs.all()
     }
 
+    pub fn is_stub_section(&self, region: u32) -> bool {
+        self.binary.sections.get(region as usize).is_some_and(|section| SECTIONS.contains(&section.name))
+    }
+
     /// PE keeps its stubs among other code.
-    pub fn import_stub_at(&self, place: Place) -> Option<SymbolId> {
+    pub fn may_be_stub(&self, place: Place) -> bool {
+        self.binary.format() == Format::Pe || self.is_stub_section(place.region)
+    }
+
+    pub(super) fn import_stub_at(&self, place: Place) -> Option<SymbolId> {
         let may_be_stub = self.binary.format() == Format::Pe && self.binary.region(place).kind == SectionKind::Code;
         self.callee(may_be_stub.then(|| self.stub_at(place))??.1)
     }
