@@ -10,6 +10,7 @@ mod deps;
 mod format;
 mod graph;
 mod model;
+mod pairing;
 mod reloc;
 mod report;
 mod scan;

@@ -1,22 +1,244 @@
 //! `binspect audit`.
 
-use std::path::PathBuf;
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::{BufWriter, Write};
+use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail, ensure};
+use clap::ValueEnum;
 
-use super::console::Console;
-use super::inputs::OpenArgs;
+use super::console::{Console, Status};
+use super::inputs::TreeArgs;
+use crate::audit::{self, Findings, Group, Level, Policy, RULES, Rule, Survey};
+use crate::model::terminal_text;
+use crate::report::audit::{closing_line, describe, json, markdown, sarif, text};
+use crate::scan::{self, Event, Root};
 
+const DEFAULT_POLICY: &str = "binspect.toml";
+const LEVELS: &str = "Levels (RULE may be 'all'; each may be repeated)";
+
+/// Gate a release: judge the provenance, hardening and loading of every binary in it
+///
+/// Folders are walked, and packages and images are opened. The status is 1 if a rule fails at level
+/// error, and 2 if some input could not be read whole.
 #[derive(clap::Args)]
-#[command(hide = true)]
+#[command(after_help = "\
+Examples:
+  binspect audit dist/
+  binspect audit -D pie -A build-path --sarif audit.sarif dist/
+  binspect audit --previous last-release/ --only-regressions dist/
+  binspect audit --init dist/
+  binspect audit --explain exec-stack")]
 pub struct Args {
-    #[arg(value_name = "FILE", required = true)]
-    files: Vec<PathBuf>,
+    /// The policy [default: binspect.toml, if there is one]
+    #[arg(long, value_name = "FILE")]
+    policy: Option<PathBuf>,
+
+    /// Report every verdict, not only failures
+    #[arg(long)]
+    all: bool,
+
+    /// Compare with an earlier release, by the rule 'regression'
+    #[arg(long, value_name = "PATH")]
+    previous: Option<PathBuf>,
+
+    /// Let only a regression or unreadable input fail the run
+    #[arg(long, requires = "previous")]
+    only_regressions: bool,
+
+    /// The commit that Go binaries must be built from; turns 'vcs-revision' on
+    #[arg(long, value_name = "COMMIT", value_parser = commit)]
+    revision: Option<String>,
+
+    /// The form of the output
+    #[arg(long, value_enum, default_value_t, ignore_case = true)]
+    format: Format,
+
+    /// Short for --format json
+    #[arg(long, conflicts_with = "format")]
+    json: bool,
+
+    /// Also write SARIF to this file
+    #[arg(long, value_name = "FILE")]
+    sarif: Option<PathBuf>,
+
+    /// Write a policy that today's artifacts pass [default PATH: the working folder]
+    #[arg(long, conflicts_with_all = ["previous", "sarif", "format", "json", "all", "allow", "warn", "deny"])]
+    init: bool,
+
+    /// Describe a rule, or with 'all' list them
+    #[arg(long, value_name = "RULE", conflicts_with_all = ["init", "paths"])]
+    explain: Option<String>,
+
+    /// Turn a rule off
+    #[arg(short = 'A', long, value_name = "RULE", value_delimiter = ',', help_heading = LEVELS)]
+    allow: Vec<String>,
+
+    /// Make a rule's failure a warning
+    #[arg(short = 'W', long, value_name = "RULE", value_delimiter = ',', help_heading = LEVELS)]
+    warn: Vec<String>,
+
+    /// Make a rule's failure an error
+    #[arg(short = 'D', long, value_name = "RULE", value_delimiter = ',', help_heading = LEVELS)]
+    deny: Vec<String>,
 
     #[command(flatten)]
-    open: OpenArgs,
+    tree: TreeArgs,
 }
 
-pub fn run(_: Args, _: &mut Console) -> Result<()> {
-    bail!("audit is not implemented")
+#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
+enum Format {
+    #[default]
+    Text,
+    Json,
+    Sarif,
+    Markdown,
+}
+
+fn commit(text: &str) -> Result<String, &'static str> {
+    let is_hash = text.trim().len() >= 7 && text.trim().bytes().all(|byte| byte.is_ascii_hexdigit());
+    is_hash.then(|| text.trim().to_ascii_lowercase()).ok_or("expected at least seven hex digits of a commit")
+}
+
+pub fn run(mut args: Args, console: &mut Console) -> Result<()> {
+    if let Some(name) = &args.explain {
+        return explain(name, console);
+    }
+    if args.init && args.tree.is_empty() {
+        args.tree.paths.push(".".into());
+    }
+    ensure!(!args.tree.is_empty(), "name a file or folder to audit, such as dist/");
+    let (policy, today) = (policy(&args)?, jiff::tz::Offset::UTC.to_datetime(jiff::Timestamp::now()).date());
+    let options = Survey::scan_options(args.tree.options()?);
+    let inspect = |found: scan::Found| audit::inspect(&found, &policy, false);
+    let mut previous = args.previous.as_ref().map(|path| Survey::new(std::slice::from_ref(path)));
+    if let Some(previous) = &mut previous {
+        scan::in_parallel(Root::named(&previous.roots.clone()), &options, inspect, |event| {
+            collect(previous, event, console)
+        })?;
+        previous.conclude(&policy, None);
+    }
+    let mut survey = Survey::new(&args.tree.paths);
+    args.tree.scan(&options, inspect, |event| collect(&mut survey, event, console))?;
+    survey.conclude(&policy, previous.as_ref());
+    let findings = Findings::new(&survey, &policy, today);
+    if args.init {
+        return init(args.policy.as_deref().unwrap_or(Path::new(DEFAULT_POLICY)), &findings, today, console);
+    }
+    // The status comes first, so that a closed pipe cannot lose it.
+    if findings.errors().next().is_some() {
+        console.raise(if findings.is_incomplete() { Status::Trouble } else { Status::No });
+    }
+    report(&args, &findings, console)
+}
+
+pub(super) fn collect(
+    survey: &mut Survey,
+    event: Event<audit::Inspection>,
+    console: &mut Console,
+) -> std::io::Result<()> {
+    match event {
+        Event::Progress(files) => console.show_progress(files)?,
+        event => survey.add(event),
+    }
+    Ok(())
+}
+
+fn report(args: &Args, findings: &Findings<'_>, console: &mut Console) -> Result<()> {
+    if let Some(path) = &args.sarif {
+        let is_input = |origin: &scan::Origin| {
+            origin.path.canonicalize().ok().is_some_and(|input| path.canonicalize().is_ok_and(|path| path == input))
+        };
+        ensure!(
+            !path.exists() || !findings.all.iter().any(|finding| is_input(finding.origin)),
+            "--sarif {}: it is among the audited files",
+            path.display()
+        );
+        let write = |file| {
+            let mut file = BufWriter::new(file);
+            sarif::write(&mut file, findings).and_then(|()| file.flush())
+        };
+        File::create(path).and_then(write).with_context(|| format!("--sarif {}", path.display()))?;
+    }
+    match if args.json { Format::Json } else { args.format } {
+        Format::Text => return Ok(text::write(&mut console.out, findings, args.all, console.palette)?),
+        Format::Markdown => return Ok(markdown::write(&mut console.out, findings, args.all)?),
+        Format::Json => json::write(&mut console.out, findings, args.all)?,
+        Format::Sarif => sarif::write(&mut console.out, findings)?,
+    }
+    findings.notices.iter().chain([&closing_line(findings)]).try_for_each(|line| console.say(Status::AllWell, line))?;
+    Ok(())
+}
+
+fn policy(args: &Args) -> Result<Policy> {
+    let default = Some(Path::new(DEFAULT_POLICY)).filter(|path| path.symlink_metadata().is_ok());
+    let mut policy =
+        args.policy.as_deref().or(default).filter(|_| !args.init).map(Policy::read).transpose()?.unwrap_or_default();
+    (policy.revision, policy.only_regressions) = (args.revision.clone(), args.only_regressions);
+    if args.revision.is_some() {
+        policy.levels.entry("vcs-revision").or_insert(Some(Level::Error));
+    }
+    // By the rule's name, so that `all`, which has none, comes first and a named rule overrides it.
+    let mut given = BTreeMap::new();
+    for (names, level) in [(&args.allow, None), (&args.warn, Some(Level::Warning)), (&args.deny, Some(Level::Error))] {
+        for name in names {
+            let id = rule_or_all(name)?.map(|rule| rule.id);
+            ensure!(
+                *given.entry(id).or_insert(level) == level,
+                "{} is given two different levels",
+                id.unwrap_or("all")
+            );
+        }
+    }
+    for (id, level) in given {
+        let is_meant = |rule: &&&Rule| {
+            id.map_or(
+                !matches!(rule.group, Group::Input) && !(args.only_regressions && rule.group == Group::Change),
+                |id| id == rule.id,
+            )
+        };
+        policy.levels.extend(RULES.iter().filter(is_meant).map(|rule| (rule.id, level)));
+    }
+    Ok(policy)
+}
+
+/// `None` for `all`.
+fn rule_or_all(name: &str) -> Result<Option<&'static Rule>> {
+    match audit::rule_named(name.trim()) {
+        None if !name.trim().eq_ignore_ascii_case("all") => {
+            let nearest = audit::nearest(name, RULES.iter().map(|rule| rule.id)).unwrap_or_default();
+            bail!("unknown rule `{}`; did you mean `{nearest}`?", terminal_text(name.as_bytes()))
+        }
+        rule => Ok(rule),
+    }
+}
+
+fn explain(name: &str, console: &mut Console) -> Result<()> {
+    let heading = console.palette.heading;
+    match rule_or_all(name)? {
+        Some(rule) => write!(console.out, "{heading}{}{heading:#}: {}", rule.id, describe(rule))?,
+        None => RULES.iter().try_for_each(|rule| {
+            writeln!(console.out, "{:22} {:8} {}", rule.id, rule.default_level_name(), rule.summary)
+        })?,
+    }
+    Ok(())
+}
+
+fn init(path: &Path, findings: &Findings<'_>, today: jiff::civil::Date, console: &mut Console) -> Result<()> {
+    for (origin, causes) in &findings.survey.unreadable {
+        console.damage(origin, causes)?;
+    }
+    ensure!(console.status == Status::AllWell, "{}: not written, because some input could not be read", path.display());
+    let policy = audit::starter_policy(findings, today);
+    File::create_new(path)
+        .and_then(|mut file| file.write_all(policy.as_bytes()))
+        .with_context(|| path.display().to_string())?;
+    let (binaries, waivers) = (findings.survey.records.len(), policy.matches("[[waive]]").count());
+    let counts = [crate::report::counted(binaries, "binary"), crate::report::counted(waivers, "waiver")];
+    Ok(console.message(
+        Status::AllWell,
+        path.display(),
+        format_args!("written from {}, with {}", counts[0], counts[1]),
+    )?)
 }

@@ -60,9 +60,12 @@ impl Console {
 
     /// Prints `subject: message` on standard error, after the results that came before it.
     pub fn message(&mut self, status: Status, subject: impl Display, message: impl Display) -> io::Result<()> {
+        self.say(status, &format!("{subject}: {message:#}"))
+    }
+
+    pub fn say(&mut self, status: Status, line: &str) -> io::Result<()> {
         self.raise(status);
         self.out.flush()?;
-        let line = format!("{subject}: {message:#}");
         self.out.get_mut().without_progress(|_| print_error(&terminal_text(line.as_bytes())));
         Ok(())
     }
@@ -85,7 +88,7 @@ impl Console {
         Ok(None)
     }
 
-    fn show_progress(&mut self, files: u64) -> io::Result<()> {
+    pub fn show_progress(&mut self, files: u64) -> io::Result<()> {
         self.out.flush()?;
         if self.started.elapsed() >= PROGRESS_DELAY && io::stderr().is_terminal() {
             // The total is unknown until the walk ends, so the bar counts up.

@@ -55,7 +55,7 @@ struct Disks {
 
 pub fn run(args: Args, console: &mut Console) -> Result<()> {
     ensure!(!args.bindings || args.format.format() != GraphFormat::Dot, "--bindings has no DOT form");
-    for root in &args.root {
+    if let Some(root) = &args.root {
         ensure!(root.is_dir(), "--root {}: not a folder", root.display());
     }
     let disks = Disks {

@@ -115,7 +115,11 @@ impl<'c, 'f> Binder<'c, 'f> {
                 ordinals.extend(export.ordinal.map(|ordinal| ((library, ordinal), export)));
             }
         }
-        let has_unseen = closure.libraries.iter().any(|library| library.module().is_none());
+        // An interpreter that no library names provides nothing.
+        let named = closure.libraries.iter().flat_map(|library| {
+            library.needs.iter().zip(library.module().map_or(&[][..], |module| &module.loading.needed))
+        });
+        let has_unseen = named.into_iter().any(|((library, _), _)| closure.libraries[*library].module().is_none());
         Self { closure, definitions, ordinals, unique: HashMap::default(), has_unseen }
     }
 

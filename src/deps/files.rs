@@ -19,6 +19,8 @@ use crate::source::{Source, os};
 const MAX_LINKS: usize = 40;
 const MAX_SETTING_SIZE: u64 = 16 << 20;
 
+pub const NOT_A_LIBRARY: &str = "not a library";
+
 pub enum Opened {
     Absent,
     /// There is a file, but the loader passes it over for this reason.
@@ -42,7 +44,7 @@ impl Opened {
                 Self::Module(module.clone())
             }
             None if !slices.is_empty() => Self::Unsuitable("for another CPU or system"),
-            _ => Self::Unsuitable("not a library"),
+            _ => Self::Unsuitable(NOT_A_LIBRARY),
         }
     }
 }

@@ -20,7 +20,7 @@ use crate::model::Format;
 use crate::scan::Origin;
 
 pub use bindings::{Binding, Provider};
-pub use files::{Disk, Files, InPackage, Opened, parent};
+pub use files::{Disk, Files, InPackage, NOT_A_LIBRARY, Opened, file_name, parent};
 pub use system::is_usual_interpreter;
 
 /// Chromium loads about 150.

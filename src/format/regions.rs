@@ -226,9 +226,4 @@ impl<'a> Binary<'a> {
         let start = usize::try_from(place.offset).ok();
         start.and_then(|start| self.contents(place.region).get(start..)).unwrap_or_default()
     }
-
-    /// Up to `count` stored bytes from `place`, without reading the rest of a large region.
-    pub fn peek(&self, place: Place, count: u64) -> &'a [u8] {
-        self.surviving_bytes(self.region(place).file.skip(place.offset).take(count))
-    }
 }

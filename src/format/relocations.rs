@@ -61,10 +61,6 @@ impl<'a> Relocations<'a> {
         found
     }
 
-    pub fn types(&self) -> &[RelocType] {
-        &self.types
-    }
-
     pub fn type_of(&self, record: &Reloc) -> &RelocType {
         &self.types[record.kind as usize]
     }

@@ -92,6 +92,7 @@ impl Graph {
             outer: None,
             size: 0,
             is_code: false,
+            is_label: false,
             group: id..id + 1,
             is_superseded: false,
         });

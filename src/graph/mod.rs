@@ -34,6 +34,8 @@ pub struct Node {
     pub outer: Option<(Name, i64)>,
     pub size: u64,
     is_code: bool,
+    /// It marks a place, such as a section's start, and is no thing that could be dropped.
+    is_label: bool,
     /// The nodes that a linker keeps or drops together with it.
     group: Range<NodeId>,
     /// A definition that the linker passes over for another of the same name.

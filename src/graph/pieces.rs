@@ -5,7 +5,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::{Name, Node, NodeId};
-use crate::model::{Format, Place, SectionKind};
+use crate::model::{Format, Place, SectionKind, Symbol, SymbolKind};
 use crate::symbols::Index;
 
 pub struct Pieces {
@@ -25,6 +25,9 @@ impl Pieces {
         // These linkers drop whole sections, and the others each symbol by itself.
         let drops_sections =
             !binary.is_linked() && matches!(binary.format(), Format::Elf | Format::Coff | Format::Xcoff);
+        let is_label = |symbol: &Symbol<'_>| {
+            binary.format() == Format::Elf && symbol.size == 0 && symbol.kind != SymbolKind::Function
+        };
         for cuts in cuts.chunk_by(|left, right| left.region == right.region) {
             let (region, first) = (binary.region(cuts[0]), pieces.nodes.len() as NodeId);
             for (position, &cut) in cuts.iter().enumerate() {
@@ -51,6 +54,7 @@ impl Pieces {
                             .zip(index.outer(start).map(|outer| outer.offset)),
                         size: 0,
                         is_code: region.kind == SectionKind::Code,
+                        is_label: span.is_none_or(|span| is_label(index.symbol(span.id))),
                         group: id..id + 1,
                         is_superseded: false,
                     });

@@ -113,6 +113,7 @@ impl Unit {
                         outer: None,
                         size,
                         is_code: false,
+                        is_label: false,
                         group,
                         is_superseded: false,
                     });

@@ -90,11 +90,8 @@ impl Graph {
     /// The defined symbols that are not live, largest first, each with its names.
     pub fn unreachable(&self, roots: &[NodeId]) -> Vec<(NodeId, Vec<&[u8]>)> {
         let is_live = self.live(roots);
-        let defined = self
-            .nodes
-            .iter()
-            .zip(0..)
-            .filter(|(node, _)| node.file.is_some() && node.name.is_some() && !node.is_superseded);
+        let defined =
+            self.nodes.iter().zip(0..).filter(|(node, _)| node.file.is_some() && !node.is_label && !node.is_superseded);
         let mut dead: Vec<NodeId> = defined.map(|(_, id)| id).filter(|id| !is_live[*id as usize]).collect();
         dead.sort_by_key(|id| Reverse(self.node(*id).size));
         let names = |id: NodeId| {

@@ -4,7 +4,7 @@ use memchr::memmem;
 use object::elf;
 
 use crate::format::Detail;
-use crate::model::{Arch, Home, Referent, Reloc, Stage, SymbolKind};
+use crate::model::{Arch, Home, Referent, Reloc, SectionKind, Stage, SymbolKind};
 use crate::symbols::Index;
 
 const MAX_COMMENT_SIZE: u64 = 64 << 10;
@@ -25,7 +25,7 @@ impl Quirks {
         Self { is_mold: says(b"mold "), is_lld: says(b"LLD ") }
     }
 
-    /// mold 1.10 keeps the offset that a string had before merging, and the one that RISC-V code had
+    /// mold 1.10 keeps the offset that a debug string had before merging, and the one that RISC-V code had
     /// before it shrank. lld 19 does the latter in `.eh_frame`.
     pub fn may_be_stale(self, index: &Index<'_, '_>, record: &Reloc) -> bool {
         let binary = index.binary;
@@ -42,6 +42,7 @@ impl Quirks {
             _ => false,
         };
         let shrinks = matches!(binary.arch, Arch::Riscv32 | Arch::Riscv64);
-        self.is_mold && (is_into_merged || shrinks) || shrinks && *binary.region(record.site).name == *b".eh_frame"
+        self.is_mold && (is_into_merged && binary.region(record.site).kind == SectionKind::Unloaded || shrinks)
+            || shrinks && *binary.region(record.site).name == *b".eh_frame"
     }
 }

@@ -6,6 +6,7 @@ pub mod deps;
 pub mod dot;
 pub mod json;
 mod location;
+mod markdown;
 mod names;
 mod palette;
 pub mod refs;

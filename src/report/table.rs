@@ -25,10 +25,6 @@ struct Cell {
 }
 
 impl Table {
-    pub fn is_empty(&self) -> bool {
-        self.cells.is_empty()
-    }
-
     pub fn cell(&mut self, tone: Tone, fill: impl FnOnce(&mut Vec<u8>)) {
         let start = self.text.len();
         fill(&mut self.text);

@@ -28,6 +28,7 @@ pub use list::read_list;
 pub use origin::Origin;
 pub use package::{Contents, Package, Place};
 pub use parallel::in_parallel;
+pub use walk::clean;
 
 /// How a path came to be scanned.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

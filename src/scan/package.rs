@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::Origin;
-use crate::container::{Claims, Content, Tree};
+use crate::container::{Claims, Content, Node, Tree};
 
 /// A package, or one image. It holds no member's bytes, so it is cheap to keep.
 pub struct Package {
@@ -21,6 +21,10 @@ pub struct Package {
 }
 
 impl Package {
+    pub fn has_file(&self, path: &[u8]) -> bool {
+        matches!(self.tree.resolve(path), Some((_, Node::File(_))))
+    }
+
     /// One of the loader's own files, by its path from the top.
     pub fn setting(&self, path: &[u8]) -> Option<Vec<u8>> {
         self.loader_settings.get(&Tree::tidy(path)).cloned()

@@ -145,7 +145,7 @@ impl<Roots: Iterator<Item = Root>> Iterator for Walk<'_, Roots> {
 }
 
 /// Drops `.` and resolves `..` by the text alone. The working folder becomes the empty path.
-fn clean(path: &Path) -> PathBuf {
+pub fn clean(path: &Path) -> PathBuf {
     let mut cleaned = PathBuf::new();
     for component in path.components() {
         match (component, cleaned.components().next_back()) {

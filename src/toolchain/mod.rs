@@ -19,8 +19,9 @@ use probe::Probe;
 pub use crates::Crate;
 pub use describe::{Description, Summary, describe};
 pub use detectors::go::{BuildInfo, Module};
+pub use probe::Image;
 pub use tool::{Role, Tool};
-pub use version::Version;
+pub use version::{Version, leading_numbers};
 
 #[derive(Default)]
 pub struct Identity {

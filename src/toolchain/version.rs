@@ -12,6 +12,10 @@ pub struct Version {
 const PRERELEASE_MARKS: [&str; 7] = ["alpha", "beta", "dev", "git", "nightly", "rc", "svn"];
 
 impl Version {
+    pub fn is_release(&self) -> bool {
+        self.is_release
+    }
+
     pub fn parse(text: &str) -> Option<Self> {
         let released = text.strip_prefix("devel ");
         let text_from_number = released.unwrap_or(text).trim_start_matches("go").trim_start_matches('v');

@@ -25,6 +25,8 @@ impl fmt::Display for PackedVersion {
 pub struct BuildVersion {
     pub command: &'static str,
     pub platform: &'static str,
+    /// The oldest release of the platform that it runs on.
+    pub minos: PackedVersion,
     pub sdk: PackedVersion,
     /// `TOOL_*` numbers with their versions. The older commands list none.
     pub tools: Vec<(u32, PackedVersion)>,
@@ -38,6 +40,7 @@ impl MachO<'_> {
             LoadCommandVariant::BuildVersion(command, data) => Some(BuildVersion {
                 command: "LC_BUILD_VERSION",
                 platform: platform_name(command.platform.get(endian).0),
+                minos: PackedVersion(command.minos.get(endian).0),
                 sdk: PackedVersion(command.sdk.get(endian).0),
                 tools: (command.tools(endian, data).unwrap_or_default().iter())
                     .map(|tool| (tool.tool.get(endian).0, PackedVersion(tool.version.get(endian).0)))
@@ -51,6 +54,7 @@ impl MachO<'_> {
                     macho::LC_VERSION_MIN_TVOS => "tvos",
                     _ => "watchos",
                 },
+                minos: PackedVersion(command.version.get(endian).0),
                 sdk: PackedVersion(command.sdk.get(endian).0),
                 tools: Vec::new(),
             }),

@@ -104,6 +104,13 @@ impl<'b, 'a> Image<'b, 'a> {
         addresses
     }
 
+    /// Of the strings that may start at these offsets of the file, those that some pair describes.
+    pub fn strings_from(&self, offsets: impl Iterator<Item = FileOffset>, lengths: RangeInclusive<u64>) -> Vec<&[u8]> {
+        let mut places: Vec<Address> = offsets.filter_map(|offset| self.address_of(offset)).collect();
+        places.sort();
+        self.strings_at(&places, 0, lengths)
+    }
+
     /// The strings that some pair describes and that start at most `reach` bytes before one of
     /// `places`, which must be in ascending order.
     pub fn strings_at(&self, places: &[Address], reach: u64, lengths: RangeInclusive<u64>) -> Vec<&[u8]> {

@@ -1,0 +1,105 @@
+//! Verdicts with their levels and waivers: what a report shows, and what decides the exit status.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use jiff::civil::Date;
+
+use super::policy::Waiver;
+use super::{Judgement, Level, Policy, Rule, Survey, Verdict};
+use crate::model::Arch;
+use crate::scan::Origin;
+
+pub struct Finding<'a> {
+    pub rule: &'static Rule,
+    pub origin: &'a Origin,
+    pub arch: Option<Arch>,
+    /// Its origin alone does not tell it from the file's other slices.
+    pub is_slice: bool,
+    pub judgement: &'a Judgement,
+    pub level: Level,
+    pub waiver: Option<&'a Waiver>,
+}
+
+impl Finding<'_> {
+    pub fn is_failure(&self) -> bool {
+        self.judgement.verdict == Verdict::Fail && self.waiver.is_none()
+    }
+
+    /// `dist/app (aarch64)`, safe for a terminal.
+    pub fn place(&self) -> String {
+        match self.arch.filter(|_| self.is_slice) {
+            Some(arch) => format!("{} ({})", self.origin, arch.name()),
+            None => self.origin.to_string(),
+        }
+    }
+}
+
+pub struct Findings<'a> {
+    pub survey: &'a Survey,
+    /// By file, and then in the order of the rules.
+    pub all: Vec<Finding<'a>>,
+    /// On waivers that have expired or that waive nothing.
+    pub notices: Vec<String>,
+}
+
+impl<'a> Findings<'a> {
+    pub fn new(survey: &'a Survey, policy: &'a Policy, today: Date) -> Self {
+        let on_input = survey.judgements.iter().map(|(rule, origin, judgement)| (*rule, origin, None, judgement));
+        let on_records = survey.records.iter().flat_map(|record| {
+            record.judgements.iter().map(move |(rule, judgement)| (*rule, &record.origin, Some(record), judgement))
+        });
+        let (mut all, mut is_used) = (Vec::new(), vec![false; policy.waivers.len()]);
+        for (rule, origin, record, judgement) in on_input.chain(on_records) {
+            let mut waiver = None;
+            let candidates = policy.waivers.iter().zip(&mut is_used).filter(|_| judgement.verdict == Verdict::Fail);
+            for (candidate, is_used) in candidates.filter(|(candidate, _)| candidate.covers(rule, origin)) {
+                *is_used = true;
+                waiver = waiver.or(Some(candidate).filter(|candidate| today <= candidate.expires));
+            }
+            let (arch, is_slice) = record.map_or((None, false), |record| (record.summary.arch, record.slice.is_some()));
+            all.push(Finding {
+                rule,
+                origin,
+                arch,
+                is_slice,
+                judgement,
+                level: policy.level_of(rule, judgement),
+                waiver,
+            });
+        }
+        let notice = |(waiver, is_used): (&Waiver, bool)| {
+            let fault = match is_used {
+                _ if waiver.expires < today => format!("expired on {}", waiver.expires),
+                true => return None,
+                false => "waives nothing".to_owned(),
+            };
+            Some(format!("{}: the waiver of {} {fault}", waiver.source, waiver.rule.id))
+        };
+        Self { survey, all, notices: policy.waivers.iter().zip(is_used).filter_map(notice).collect() }
+    }
+
+    pub fn failures(&self) -> impl Iterator<Item = &Finding<'a>> {
+        self.all.iter().filter(|finding| finding.is_failure())
+    }
+
+    pub fn errors(&self) -> impl Iterator<Item = &Finding<'a>> {
+        self.failures().filter(|finding| finding.level == Level::Error)
+    }
+
+    /// Whether the audit failed because it could not see all that it was given.
+    pub fn is_incomplete(&self) -> bool {
+        self.errors().any(|finding| finding.rule.id == super::rules::UNREADABLE_INPUT.id)
+    }
+
+    /// The same finding in many files, gravest first. Without `with_all`, failures only.
+    pub fn grouped(&self, with_all: bool) -> Vec<Vec<&Finding<'a>>> {
+        let mut groups = BTreeMap::<_, Vec<_>>::new();
+        for finding in self.all.iter().filter(|finding| with_all || finding.is_failure()) {
+            let Judgement { verdict, message, fix, .. } = finding.judgement;
+            let gravity = Reverse((*verdict, finding.is_failure().then_some(finding.level)));
+            groups.entry((gravity, finding.rule.position(), message, fix)).or_default().push(finding);
+        }
+        groups.into_values().collect()
+    }
+}

@@ -1,0 +1,111 @@
+//! The policy: floors, targets, levels and waivers, from `binspect.toml` and the command line.
+
+mod read;
+mod starter;
+
+use std::collections::BTreeMap;
+
+use globset::{GlobBuilder, GlobMatcher};
+use jiff::civil::Date;
+
+use super::floors::Floor;
+use super::{Group, Judgement, Level, RULES, Rule};
+use crate::model::json_text;
+use crate::scan::Origin;
+
+pub use starter::starter_policy;
+
+#[derive(Default)]
+pub struct Policy {
+    /// By the compiler's name.
+    pub(super) minimum_versions: BTreeMap<&'static str, Floor>,
+    pub(super) target: Target,
+    /// `None` turns a rule off.
+    pub levels: BTreeMap<&'static str, Option<Level>>,
+    pub(super) waivers: Vec<Waiver>,
+    third_party: Vec<Pattern>,
+    /// The commit that the release is meant to be built from.
+    pub revision: Option<String>,
+    /// Only a regression, or input that could not be read, is an error.
+    pub only_regressions: bool,
+}
+
+/// The systems that the release is for.
+#[derive(Default)]
+pub struct Target {
+    pub glibc: Option<Floor>,
+    pub glibcxx: Option<Floor>,
+    pub macos: Option<Floor>,
+    pub x86_64_level: Option<u64>,
+    pub page_size: Option<u64>,
+    /// What the target has besides the built-in lists.
+    pub libraries: Vec<Pattern>,
+    pub interpreters: Vec<Pattern>,
+    /// An ad hoc signature is not enough.
+    pub signing_identity: bool,
+}
+
+pub struct Waiver {
+    pub rule: &'static Rule,
+    path: Option<Pattern>,
+    pub reason: String,
+    /// The last day on which it holds, in UTC.
+    pub expires: Date,
+    /// `binspect.toml:12`.
+    pub source: String,
+}
+
+impl Waiver {
+    pub fn covers(&self, rule: &Rule, origin: &Origin) -> bool {
+        self.rule.id == rule.id && self.path.as_ref().is_none_or(|path| path.matches(&origin.spelling()))
+    }
+}
+
+/// A glob in which `*` stays within one folder.
+pub struct Pattern(GlobMatcher);
+
+impl Pattern {
+    fn new(glob: &str) -> Result<Self, globset::Error> {
+        Ok(Self(GlobBuilder::new(glob.trim_start_matches("./")).literal_separator(true).build()?.compile_matcher()))
+    }
+
+    pub fn matches(&self, path: &[u8]) -> bool {
+        self.0.is_match(json_text(path).trim_start_matches("./"))
+    }
+}
+
+impl Policy {
+    /// The rules that are on.
+    pub fn rules(&self) -> impl Iterator<Item = &'static Rule> {
+        RULES.iter().copied().filter(|rule| self.levels.get(rule.id).unwrap_or(&rule.level).is_some())
+    }
+
+    pub fn level_of(&self, rule: &Rule, judgement: &Judgement) -> Level {
+        let level =
+            self.levels.get(rule.id).copied().flatten().or(judgement.level).or(rule.level).unwrap_or(Level::Note);
+        match rule.group {
+            _ if judgement.is_advice => Level::Note,
+            Group::Input | Group::Change => level,
+            _ if self.only_regressions => level.min(Level::Warning),
+            _ => level,
+        }
+    }
+
+    /// auditwheel and delocate copy other projects' libraries into folders of these names.
+    pub(super) fn is_third_party(&self, origin: &Origin) -> bool {
+        let spelling = origin.spelling();
+        let is_grafted = |member: &Vec<u8>| {
+            crate::deps::parent(member).ends_with(b".libs") || crate::deps::parent(member).ends_with(b".dylibs")
+        };
+        origin.member.as_ref().is_some_and(is_grafted)
+            || self.third_party.iter().any(|pattern| pattern.matches(&spelling))
+    }
+}
+
+/// The right name for a misspelt one.
+pub fn nearest<'a>(typed: &str, names: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let typed: String = typed.chars().take(64).collect::<String>().to_lowercase();
+    names
+        .into_iter()
+        .max_by(|left, right| strsim::jaro_winkler(&typed, left).total_cmp(&strsim::jaro_winkler(&typed, right)))
+}

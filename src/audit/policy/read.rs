@@ -1,0 +1,270 @@
+//! Reads `binspect.toml`. Whatever it does not understand is refused, since a misspelt floor would gate nothing.
+
+use std::fs::File;
+use std::io::Read;
+use std::ops::Range;
+use std::path::Path;
+
+use annotate_snippets::{AnnotationKind, Renderer, Snippet};
+use anyhow::{Context, anyhow, ensure};
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use jiff::civil::Date;
+use toml::Spanned;
+use toml::de::{DeTable, DeValue};
+
+use super::{Pattern, Policy, Waiver, nearest};
+use crate::audit::floors::Floor;
+use crate::audit::{Level, RULES, rule_named};
+use crate::model::terminal_text;
+use crate::toolchain::compiler_names;
+
+/// Room for some thousand waivers.
+const MAX_SIZE: u64 = 1 << 20;
+const LEVELS: [(&str, Option<Level>); 4] =
+    [("error", Some(Level::Error)), ("warning", Some(Level::Warning)), ("note", Some(Level::Note)), ("off", None)];
+const TARGET_KEYS: [&str; 8] =
+    ["glibc", "glibcxx", "macos", "x86-64-level", "page-size", "libraries", "interpreters", "signing-identity"];
+
+struct Fault {
+    span: Range<usize>,
+    message: String,
+}
+
+type Value<'t> = Spanned<DeValue<'t>>;
+type Result<T> = std::result::Result<T, Fault>;
+
+fn fault<T>(span: Range<usize>, message: impl Into<String>) -> Result<T> {
+    Err(Fault { span, message: message.into() })
+}
+
+impl Policy {
+    pub fn read(path: &Path) -> anyhow::Result<Self> {
+        let name = terminal_text(path.as_os_str().as_encoded_bytes());
+        let read = || {
+            let mut text = String::new();
+            DecodeReaderBytesBuilder::new()
+                .strip_bom(true)
+                .build(File::open(path)?)
+                .take(MAX_SIZE + 1)
+                .read_to_string(&mut text)?;
+            ensure!(text.len() as u64 <= MAX_SIZE, "over the limit of {} MiB", MAX_SIZE >> 20);
+            Ok(text)
+        };
+        Self::parse(&read().with_context(|| name.to_string())?, &name)
+    }
+
+    pub fn parse(text: &str, name: &str) -> anyhow::Result<Self> {
+        Reader { text, name }.policy().map_err(|Fault { span, message }| {
+            let snippet = Snippet::source(text).path(name).annotation(AnnotationKind::Primary.span(span));
+            let message = terminal_text(message.as_bytes());
+            let report = [annotate_snippets::Level::ERROR.no_name().primary_title(&*message).element(snippet)];
+            anyhow!(Renderer::plain().render(&report))
+        })
+    }
+}
+
+struct Reader<'t> {
+    text: &'t str,
+    name: &'t str,
+}
+
+impl Reader<'_> {
+    fn policy(&self) -> Result<Policy> {
+        let top =
+            DeTable::parse(self.text).or_else(|error| fault(error.span().unwrap_or_default(), error.message()))?;
+        let (top, mut policy) = (Spanned::new(top.span(), DeValue::Table(top.into_inner())), Policy::default());
+        for (key, value) in entries(&top, "key", &["toolchain", "target", "rules", "waive", "third-party"])? {
+            match key {
+                "toolchain" => {
+                    for (_, minimum) in entries(value, "key", &["min"])? {
+                        for (compiler, version) in entries(minimum, "toolchain", &compiler_names().collect::<Vec<_>>())?
+                        {
+                            policy.minimum_versions.insert(compiler, self.version(version)?);
+                        }
+                    }
+                }
+                "target" => self.target(value, &mut policy)?,
+                "rules" => {
+                    for (rule, level) in entries(value, "rule", &rule_names())? {
+                        let name = known(string(level)?, level.span(), "level", &LEVELS.map(|(name, _)| name))?;
+                        policy
+                            .levels
+                            .extend(LEVELS.iter().filter(|(known, _)| *known == name).map(|(_, level)| (rule, *level)));
+                    }
+                }
+                "waive" => match value.get_ref() {
+                    DeValue::Array(waivers) => {
+                        policy.waivers = waivers.iter().map(|waiver| self.waiver(waiver)).collect::<Result<_>>()?
+                    }
+                    _ => return fault(value.span(), "each waiver starts with `[[waive]]`, in double brackets"),
+                },
+                _ => policy.third_party = patterns(value)?,
+            }
+        }
+        Ok(policy)
+    }
+
+    fn target(&self, table: &Value<'_>, Policy { target, .. }: &mut Policy) -> Result<()> {
+        for (key, value) in entries(table, "key", &TARGET_KEYS)? {
+            let number = self.word(value).trim_start_matches(['v', 'V']).replace('_', "").parse::<u64>().ok();
+            match (key, value.get_ref()) {
+                ("glibc", _) => target.glibc = Some(self.version(value)?),
+                ("glibcxx", _) => target.glibcxx = Some(self.version(value)?),
+                ("macos", _) => target.macos = Some(self.version(value)?),
+                ("x86-64-level", _) if matches!(number, Some(1..=4)) => target.x86_64_level = number,
+                ("x86-64-level", _) => return fault(value.span(), "the level is 1, 2, 3 or 4"),
+                ("page-size", _) if number.is_some_and(|size| size >= 4096 && size.is_power_of_two()) => {
+                    target.page_size = number
+                }
+                ("page-size", _) => {
+                    return fault(value.span(), "a page size is a number of bytes, such as 4096, 16384 or 65536");
+                }
+                ("libraries", _) => target.libraries = patterns(value)?,
+                ("interpreters", _) => target.interpreters = patterns(value)?,
+                (_, DeValue::Boolean(is_wanted)) => target.signing_identity = *is_wanted,
+                _ => return fault(value.span(), "expected true or false"),
+            }
+        }
+        Ok(())
+    }
+
+    fn waiver(&self, table: &Value<'_>) -> Result<Waiver> {
+        let entries = entries(table, "key", &["rule", "path", "reason", "expires"])?;
+        let entry = |wanted: &str| entries.iter().find(|(key, _)| *key == wanted).map(|(_, value)| *value);
+        let required =
+            |key: &str| entry(key).map_or_else(|| fault(table.span(), format!("a waiver needs `{key}`")), Ok);
+        let (rule, reason, expires) = (required("rule")?, required("reason")?, required("expires")?);
+        if string(reason)?.is_empty() {
+            return fault(reason.span(), "the reason is empty");
+        }
+        let line = 1 + memchr::memchr_iter(b'\n', &self.text.as_bytes()[..table.span().start]).count();
+        Ok(Waiver {
+            rule: rule_named(known(string(rule)?, rule.span(), "rule", &rule_names())?).expect("the name is a rule's"),
+            path: entry("path").map(pattern).transpose()?,
+            reason: string(reason)?.to_owned(),
+            expires: self
+                .word(expires)
+                .parse::<Date>()
+                .or_else(|_| fault(expires.span(), "expected a date such as 2027-03-31"))?,
+            source: format!("{}:{line}", self.name),
+        })
+    }
+
+    /// A value as it was typed, with or without quotes. As a number, `2.30` would be `2.3`.
+    fn word<'v>(&'v self, value: &'v Value<'_>) -> &'v str {
+        string(value).unwrap_or(&self.text[value.span()])
+    }
+
+    fn version(&self, value: &Value<'_>) -> Result<Floor> {
+        let word = self.word(value).to_ascii_lowercase();
+        let numbers =
+            ["go", "v", "glibcxx_", "glibc_"].iter().find_map(|prefix| word.strip_prefix(prefix)).unwrap_or(&word);
+        let is_plain = numbers.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.');
+        Floor::parse(numbers)
+            .filter(|_| is_plain)
+            .map_or_else(|| fault(value.span(), format!("`{word}` is not a version such as \"1.22\"")), Ok)
+    }
+}
+
+fn rule_names() -> Vec<&'static str> {
+    RULES.iter().map(|rule| rule.id).collect()
+}
+
+/// One of `names`, in any letter case.
+fn known(typed: &str, span: Range<usize>, noun: &str, names: &[&'static str]) -> Result<&'static str> {
+    let unknown = || {
+        format!(
+            "unknown {noun} `{typed}`; did you mean `{}`?",
+            nearest(typed, names.iter().copied()).unwrap_or_default()
+        )
+    };
+    names.iter().copied().find(|name| name.eq_ignore_ascii_case(typed)).map_or_else(|| fault(span, unknown()), Ok)
+}
+
+fn entries<'v, 't>(
+    table: &'v Value<'t>,
+    noun: &str,
+    names: &[&'static str],
+) -> Result<Vec<(&'static str, &'v Value<'t>)>> {
+    let DeValue::Table(table) = table.get_ref() else { return fault(table.span(), "expected a table") };
+    let mut entries: Vec<(&str, &Value<'t>)> = Vec::new();
+    for (key, value) in table {
+        let name = known(key.get_ref(), key.span(), noun, names)?;
+        if entries.iter().any(|(earlier, _)| *earlier == name) {
+            return fault(key.span(), format!("`{name}` is given twice, in different letter case"));
+        }
+        entries.push((name, value));
+    }
+    Ok(entries)
+}
+
+fn string<'v>(value: &'v Value<'_>) -> Result<&'v str> {
+    match value.get_ref() {
+        DeValue::String(text) => Ok(text.trim()),
+        _ => fault(value.span(), "expected text in quotes"),
+    }
+}
+
+fn pattern(value: &Value<'_>) -> Result<Pattern> {
+    Pattern::new(string(value)?).or_else(|error| fault(value.span(), error.kind().to_string()))
+}
+
+fn patterns(value: &Value<'_>) -> Result<Vec<Pattern>> {
+    match value.get_ref() {
+        DeValue::Array(values) => values.iter().map(pattern).collect(),
+        _ => Ok(vec![pattern(value)?]),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    fn refusal(text: &str) -> String {
+        Policy::parse(text, "binspect.toml").err().unwrap().to_string()
+    }
+
+    #[test]
+    fn misspelling_is_refused_with_its_line_and_the_nearest_name() {
+        for (text, expected) in [
+            ("[rules]\nexec-stak = 'off'", "did you mean `exec-stack`?"),
+            ("[rules]\npie = 'warn'", "did you mean `warning`?"),
+            ("[toolchain.min]\nrust = '1.80'", "did you mean `rustc`?"),
+            ("[target]\npage_size = 4096", "did you mean `page-size`?"),
+            ("[target]\nglibc = '2.2B'", "is not a version"),
+            ("[target]\nglibc = '2..28'", "is not a version"),
+        ] {
+            let refusal = refusal(text);
+            assert!(refusal.contains(expected) && refusal.contains("binspect.toml:2:"), "{refusal}");
+            assert!(refusal.contains(text.lines().last().unwrap()), "{refusal}");
+        }
+    }
+
+    #[test]
+    fn waiver_needs_a_reason_and_an_expiry() {
+        assert!(refusal("[[waive]]\nrule = 'pie'\nreason = 'x'").contains("a waiver needs `expires`"));
+        assert!(refusal("[[waive]]\nrule = 'pie'\nreason = ' '\nexpires = 2027-01-01").contains("the reason is empty"));
+    }
+
+    #[test]
+    fn letter_case_and_missing_quotes_change_nothing() {
+        let policy =
+            Policy::parse("[Target]\r\nGLIBC = 2.30\r\n[rules]\r\nPIE = 'Off'\r\n[toolchain.min]\r\nGo = 'go1.22'", "")
+                .unwrap();
+        assert_eq!((policy.target.glibc.unwrap().text.as_str(), policy.levels["pie"]), ("2.30", None));
+        assert_eq!(policy.minimum_versions["go"].text, "1.22");
+    }
+
+    proptest! {
+        #![proptest_config(crate::testing::seeded())]
+
+        #[test]
+        fn any_refusal_names_the_file(text in "((\\[target\\]|\\[\\[waive\\]\\]|\\[rules\\]|glibc|rule|pie| = |'é'|2\\.3|\\{|\\[|\"|\r)\n?){0,8}") {
+            if let Err(refusal) = Policy::parse(&text, "p.toml") {
+                prop_assert!(refusal.to_string().contains("p.toml"));
+            }
+        }
+    }
+}

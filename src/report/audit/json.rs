@@ -1,0 +1,47 @@
+//! One JSON record for each verdict.
+
+use std::io::{self, Write};
+
+use serde::Serialize;
+
+use crate::audit::Findings;
+use crate::report::json::{Subject, write_line};
+
+/// What one rule says of one binary.
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Verdict<'a> {
+    #[serde(flatten)]
+    subject: Subject<'a>,
+    /// The rule's name.
+    rule: &'static str,
+    /// `pass`, `fail`, `unknown` or `not-applicable`.
+    verdict: &'static str,
+    /// What a failure counts as: `error`, `warning` or `note`.
+    level: &'static str,
+    /// The finding in one line, with its evidence.
+    message: String,
+    /// The evidence alone.
+    evidence: &'a [String],
+    /// For a failure, what to do, in Markdown.
+    fix: Option<&'a str>,
+    /// The reason of the waiver that covers a failure. Such a record appears only with `--all`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    waived: Option<&'a str>,
+}
+
+pub fn write(out: &mut impl Write, findings: &Findings<'_>, with_all: bool) -> io::Result<()> {
+    findings.all.iter().filter(|finding| with_all || finding.is_failure()).try_for_each(|finding| {
+        let record = Verdict {
+            subject: Subject::new(finding.origin, finding.arch),
+            rule: finding.rule.id,
+            verdict: finding.judgement.verdict.name(),
+            level: finding.level.name(),
+            message: finding.judgement.in_one_line(),
+            evidence: &finding.judgement.evidence,
+            fix: finding.judgement.fix.as_deref(),
+            waived: finding.waiver.map(|waiver| waiver.reason.as_str()),
+        };
+        write_line(out, &record)
+    })
+}
