@@ -133,11 +133,7 @@ pub fn run(mut args: Args, console: &mut Console) -> Result<()> {
     report(&args, &findings, console)
 }
 
-pub(super) fn collect(
-    survey: &mut Survey,
-    event: Event<audit::Inspection>,
-    console: &mut Console,
-) -> std::io::Result<()> {
+fn collect(survey: &mut Survey, event: Event<audit::Inspection>, console: &mut Console) -> std::io::Result<()> {
     match event {
         Event::Progress(files) => console.show_progress(files)?,
         event => survey.add(event),

@@ -59,27 +59,36 @@ impl OpenArgs {
     }
 }
 
-/// For commands that take whole trees.
+/// For commands that walk folders.
+#[derive(clap::Args)]
+pub struct WalkArgs {
+    /// Leave out files and folders whose path ends in a match, such as '*.debug' or 'pkg/testdata'
+    #[arg(long, value_name = "GLOB")]
+    exclude: Vec<String>,
+
+    #[command(flatten)]
+    open: OpenArgs,
+}
+
+impl WalkArgs {
+    pub fn options(&self) -> Result<scan::Options> {
+        Ok(scan::Options { excludes: Excludes::new(&self.exclude).context("--exclude")?, ..self.open.options() })
+    }
+}
+
+/// For commands that take any number of trees.
 #[derive(clap::Args)]
 pub struct TreeArgs {
     /// Files and folders to inspect
     #[arg(value_name = "PATH")]
     pub paths: Vec<PathBuf>,
 
-    /// Leave out files and folders whose path ends in a match, such as '*.debug' or 'pkg/testdata'
-    #[arg(long, value_name = "GLOB")]
-    exclude: Vec<String>,
-
     /// Read more paths from FILE ('-' for standard input), one a line or separated by NUL
     #[arg(long, value_name = "FILE")]
     files_from: Option<PathBuf>,
 
-    /// Pass over symbolic links
-    #[arg(long)]
-    no_links: bool,
-
     #[command(flatten)]
-    open: OpenArgs,
+    walk: WalkArgs,
 }
 
 impl TreeArgs {
@@ -88,11 +97,7 @@ impl TreeArgs {
     }
 
     pub fn options(&self) -> Result<scan::Options> {
-        Ok(scan::Options {
-            excludes: Excludes::new(&self.exclude).context("--exclude")?,
-            no_links: self.no_links,
-            ..self.open.options()
-        })
+        self.walk.options()
     }
 
     /// Inspects the named paths and then the listed ones.

@@ -3,11 +3,13 @@
 mod audit;
 mod console;
 mod deps;
+mod diff;
 mod graph;
 mod inputs;
 mod parts;
 mod refs;
 mod relocs;
+mod sbom;
 mod symbols;
 mod version;
 mod why;
@@ -53,6 +55,8 @@ enum Command {
     Refs(refs::Args),
     Why(why::Args),
     Audit(audit::Args),
+    Diff(diff::Args),
+    Sbom(sbom::Args),
 }
 
 /// More threads than this only wait for one another.
@@ -85,6 +89,8 @@ fn dispatch(cli: Cli, console: &mut Console) -> Result<()> {
         Command::Refs(args) => refs::run(args, console),
         Command::Why(args) => why::run(args, console),
         Command::Audit(args) => audit::run(args, console),
+        Command::Diff(args) => diff::run(args, console),
+        Command::Sbom(args) => sbom::run(args, console),
     }
 }
 

@@ -41,6 +41,10 @@ pub struct Args {
     #[arg(short = 'z', long)]
     packages: bool,
 
+    /// Pass over symbolic links
+    #[arg(long)]
+    no_links: bool,
+
     /// List every tool with the evidence for it
     #[arg(long)]
     explain: bool,
@@ -85,7 +89,12 @@ pub fn run(args: Args, console: &mut Console) -> Result<()> {
         ensure!(!has_flags && format == Format::Text, "these options need a path to inspect");
         return Ok(writeln!(console.out, "binspect {}", env!("CARGO_PKG_VERSION"))?);
     }
-    let options = scan::Options { open_packages: args.packages, report_skipped: args.verbose, ..args.tree.options()? };
+    let options = scan::Options {
+        open_packages: args.packages,
+        report_skipped: args.verbose,
+        no_links: args.no_links,
+        ..args.tree.options()?
+    };
     if format == Format::Csv {
         csv::write_header(&mut console.out)?;
     }

@@ -31,6 +31,7 @@ use crate::source::Source;
 
 pub use archive::{Archive, Content};
 pub use claims::Claims;
+pub use digest::sha256;
 pub use limits::{Budget, Limits, Size};
 pub use tree::{Node, Tree};
 

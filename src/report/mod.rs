@@ -2,7 +2,9 @@
 //! their fields are a promise.
 
 pub mod audit;
+pub mod cyclonedx;
 pub mod deps;
+pub mod diff;
 pub mod dot;
 pub mod json;
 mod location;

@@ -128,6 +128,22 @@ pub enum Event<T> {
     Progress(u64),
 }
 
+impl<T> Event<T> {
+    pub fn map<U>(self, convert: impl FnOnce(T) -> U) -> Event<U> {
+        self.into_binary().map_or_else(|other| other, |binary| Event::Binary(convert(binary)))
+    }
+
+    fn into_binary<U>(self) -> Result<T, Event<U>> {
+        match self {
+            Self::Binary(binary) => Ok(binary),
+            Self::Skipped(origin, mention, skip) => Err(Event::Skipped(origin, mention, skip)),
+            Self::Unreadable(origin, cause) => Err(Event::Unreadable(origin, cause)),
+            Self::Package(package) => Err(Event::Package(package)),
+            Self::Progress(files) => Err(Event::Progress(files)),
+        }
+    }
+}
+
 /// Visits the binaries under `roots` on the calling thread, for commands that stream a long answer for each.
 pub fn in_turn(
     roots: impl Iterator<Item = Root>,
@@ -152,13 +168,8 @@ pub fn in_turn(
 
 /// Runs `inspect` on a binary. Any other event comes back as the error, and so does a panic.
 fn guarded<T, Other>(event: Event<Found>, inspect: impl FnOnce(Found) -> T) -> Result<T, Event<Other>> {
-    match event {
-        Event::Binary(found) => catch_panic(&found.origin.clone(), || inspect(found)),
-        Event::Skipped(origin, mention, skip) => Err(Event::Skipped(origin, mention, skip)),
-        Event::Unreadable(origin, cause) => Err(Event::Unreadable(origin, cause)),
-        Event::Package(package) => Err(Event::Package(package)),
-        Event::Progress(files) => Err(Event::Progress(files)),
-    }
+    let found = event.into_binary()?;
+    catch_panic(&found.origin.clone(), || inspect(found))
 }
 
 fn catch_panic<T, Other>(origin: &Origin, work: impl FnOnce() -> T) -> Result<T, Event<Other>> {

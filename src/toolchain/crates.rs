@@ -20,6 +20,8 @@ pub struct Crate {
     pub is_root: bool,
     /// A build script or macro needed it, and none of its code is in the binary.
     pub is_build_only: bool,
+    /// Positions in the same list.
+    pub dependencies: Vec<usize>,
 }
 
 pub fn read(binary: &Binary<'_>) -> Result<Vec<Crate>> {
@@ -36,6 +38,7 @@ pub fn read(binary: &Binary<'_>) -> Result<Vec<Crate>> {
         source: package.source.into(),
         is_root: package.root,
         is_build_only: package.kind == DependencyKind::Build,
+        dependencies: package.dependencies,
     };
     Ok(packages.into_iter().map(convert).collect())
 }

@@ -21,7 +21,7 @@ pub use describe::{Description, Summary, describe};
 pub use detectors::go::{BuildInfo, Module};
 pub use probe::Image;
 pub use tool::{Role, Tool};
-pub use version::{Version, leading_numbers};
+pub use version::{Version, leading_numbers, leading_version};
 
 #[derive(Default)]
 pub struct Identity {

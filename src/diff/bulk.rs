@@ -1,0 +1,58 @@
+//! A binary's digest, and the sizes of its sections and symbols.
+
+use anyhow::Result;
+
+use crate::container::{self, sha256};
+use crate::format::{Binary, Relocations};
+use crate::source::Source;
+use crate::symbols::Index;
+
+#[derive(Default)]
+pub struct Bulk {
+    pub(super) digest: [u8; 32],
+    pub(super) size: u64,
+    pub(super) sections: Sizes,
+    pub(super) symbols: Sizes,
+}
+
+/// Names with sizes. A name may come more than once.
+#[derive(Default)]
+pub(super) struct Sizes {
+    names: Vec<u8>,
+    /// Where each name ends, and its size.
+    entries: Vec<(usize, u64)>,
+}
+
+impl Sizes {
+    /// Longer names are compared by their start, so that shared bytes in a file cannot fill memory.
+    const MAX_NAME_SIZE: usize = 1024;
+
+    fn add(&mut self, name: &[u8], size: u64) {
+        self.names.extend_from_slice(&name[..name.len().min(Self::MAX_NAME_SIZE)]);
+        self.entries.push((self.names.len(), size));
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (&[u8], u64)> {
+        self.entries.iter().scan(0, |start, &(end, size)| Some((&self.names[std::mem::replace(start, end)..end], size)))
+    }
+}
+
+impl Bulk {
+    /// Of one file or slice. A static library's members count together.
+    pub fn read(source: &Source) -> Result<Self> {
+        let mut bulk = Self { digest: sha256(source)?, size: source.size(), ..Self::default() };
+        container::for_each_part(source, &mut |part| {
+            let part = part?;
+            let binary = Binary::parse(&part.source)?;
+            for region in binary.regions().iter().take(binary.sections.len()).filter(|region| region.size > 0) {
+                bulk.sections.add(&region.name, region.size);
+            }
+            let index = Index::new(&binary, Relocations::default());
+            for span in index.named_spans() {
+                bulk.symbols.add(index.symbol(span.id).name, span.end - span.from.offset);
+            }
+            binary.take_warnings().into_iter().next().map_or(Ok(()), |cause| Err(anyhow::anyhow!(cause)))
+        })?;
+        Ok(bulk)
+    }
+}
