@@ -9,7 +9,8 @@ use anyhow::{Result, ensure};
 
 use super::console::{Console, Status};
 use super::parts::{FormatArgs, Part, PartArgs};
-use crate::format::{Binary, Relocations};
+use crate::format::Binary;
+use crate::model::Stage;
 use crate::report::Names;
 use crate::report::symbols::Report;
 use crate::symbols::{Finder, Index};
@@ -98,7 +99,7 @@ fn with_report(
         Ok(binary) => binary,
         Err(cause) => return console.damage(&part.origin, [cause]),
     };
-    let index = Index::new(&binary, Relocations::read_for_loader(&binary));
+    let index = Index::new(&binary, Some(Stage::Load));
     let names = Names::new(&index, !args.parts.no_demangle);
     let report =
         Report { index: &index, origin: &part.origin, names, palette: console.palette, is_json: args.format.is_json() };

@@ -8,6 +8,9 @@ use crate::format::Magic;
 use crate::model::{FileRange, terminal_text};
 use crate::source::Source;
 
+/// A member up to this size has most likely been read together with its header.
+const TINY_SIZE: u64 = 4 << 10;
+
 /// The members that are object files. Indexes, LLVM bitcode and the like are passed over, and so
 /// are the members of a thin archive, which lie elsewhere.
 pub fn objects(library: &Source) -> impl Iterator<Item = Result<Part>> {
@@ -33,7 +36,8 @@ fn object(library: &Source, member: &ArchiveMember<'_>) -> Result<Option<Part>> 
     let (offset, size) = member.file_range();
     let range = FileRange::new(offset, size);
     library.check(range).with_context(|| format!("member {}", terminal_text(member.name())))?;
-    let source = library.window(range);
+    let source =
+        if size <= TINY_SIZE { Source::from_bytes(library.bytes(range)?.to_vec()) } else { library.window(range) };
     Ok(matches!(Magic::of(&source)?, Some(Magic::Binary(_)))
         .then(|| Part { member: Some(member.name().to_vec()), source }))
 }

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use crate::container::{self, sha256};
-use crate::format::{Binary, Relocations};
+use crate::format::Binary;
 use crate::source::Source;
 use crate::symbols::Index;
 
@@ -47,7 +47,7 @@ impl Bulk {
             for region in binary.regions().iter().take(binary.sections.len()).filter(|region| region.size > 0) {
                 bulk.sections.add(&region.name, region.size);
             }
-            let index = Index::new(&binary, Relocations::default());
+            let index = Index::new(&binary, None);
             for span in index.named_spans() {
                 bulk.symbols.add(index.symbol(span.id).name, span.end - span.from.offset);
             }

@@ -21,7 +21,7 @@ pub mod xcoff;
 
 pub use binary::{Binary, Detail};
 pub use magic::{HEAD_SIZE, Magic};
-pub use regions::{Content, Region};
+pub use regions::{Content, PEEK_SIZE, Region};
 pub use relocations::Relocations;
 pub use warnings::Warnings;
 

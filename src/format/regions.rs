@@ -9,7 +9,11 @@ use object::{elf, macho};
 
 use super::{Binary, Detail};
 use crate::model::{Address, Arch, FileOffset, FileRange, Home, Place, SectionKind, Symbol, SymbolKind, terminal_text};
+use crate::source::MAX_TABLE_SIZE;
 
+/// What [`Binary::peek`] gives at least, where the region has it.
+pub const PEEK_SIZE: usize = 4096;
+const PAGE_SIZE: u64 = 32 << 10;
 /// Linkers write two.
 const MAX_THREAD_LOCAL_SECTIONS: usize = 64;
 
@@ -36,10 +40,12 @@ pub struct Region<'a> {
 
 pub(super) struct Regions<'a> {
     list: Vec<Region<'a>>,
-    /// The loaded sections and then the segments, each in the order of their addresses.
-    by_address: [Vec<u32>; 2],
+    /// The address, size and number of the loaded sections and then of the segments, each ascending.
+    by_address: [Vec<(Address, u64, u32)>; 2],
     thread_local: Vec<u32>,
     contents: Vec<OnceLock<Cow<'a, [u8]>>>,
+    /// Of the whole file, each with the start of the next.
+    pages: OnceLock<Vec<OnceLock<Vec<u8>>>>,
 }
 
 impl<'a> Regions<'a> {
@@ -74,14 +80,20 @@ impl<'a> Regions<'a> {
         };
         let by_address = [0..binary.sections.len(), binary.sections.len()..list.len()].map(|range| {
             let loaded = range.filter(|index| binary.has_addresses() && takes_addresses(&list[*index]));
-            let mut order: Vec<u32> = loaded.map(|index| index as u32).collect();
-            order.sort_by_key(|index| list[*index as usize].address);
+            let mut order: Vec<_> = loaded.map(|index| (list[index].address, list[index].size, index as u32)).collect();
+            order.sort_by_key(|(address, ..)| *address);
             order
         });
         list.push(unnamed(Cow::Borrowed(b""), SectionKind::Unloaded));
         let thread_local =
             (0..list.len() as u32).filter(|index| list[*index as usize].content == Content::ThreadLocal).collect();
-        Self { contents: list.iter().map(|_| OnceLock::new()).collect(), list, by_address, thread_local }
+        Self {
+            contents: list.iter().map(|_| OnceLock::new()).collect(),
+            list,
+            by_address,
+            thread_local,
+            pages: OnceLock::new(),
+        }
     }
 }
 
@@ -143,12 +155,9 @@ impl<'a> Binary<'a> {
     }
 
     pub fn place_at(&self, address: Address) -> Option<Place> {
-        let Regions { list, by_address, .. } = self.region_table();
-        by_address.iter().find_map(|order| {
-            let after = order.partition_point(|index| list[*index as usize].address <= address);
-            let region = order[after.checked_sub(1)?];
-            let offset = address.0 - list[region as usize].address.0;
-            (offset < list[region as usize].size).then_some(Place { region, offset })
+        self.region_table().by_address.iter().find_map(|order| {
+            let &(start, size, region) = order[..order.partition_point(|(start, ..)| *start <= address)].last()?;
+            Some(Place { region, offset: address.0 - start.0 }).filter(|place| place.offset < size)
         })
     }
 
@@ -197,7 +206,9 @@ impl<'a> Binary<'a> {
         }
         match symbol.home {
             Home::Section(index) => {
-                Some(Place { region: index as u32, offset: value.wrapping_sub(self.sections[index].address.0) })
+                let place = Place { region: index as u32, offset: value.wrapping_sub(self.sections[index].address.0) };
+                let is_elsewhere = place.offset > self.sections[index].size && self.is_linked();
+                is_elsewhere.then(|| self.place_at(Address(value))).flatten().or(Some(place))
             }
             Home::Image => self.place_at(Address(value)),
             Home::Undefined | Home::Absolute | Home::Common => None,
@@ -225,5 +236,26 @@ impl<'a> Binary<'a> {
     pub fn contents_from(&self, place: Place) -> &[u8] {
         let start = usize::try_from(place.offset).ok();
         start.and_then(|start| self.contents(place.region).get(start..)).unwrap_or_default()
+    }
+
+    /// The first of the bytes from `place` on, without reading all of a large region.
+    pub fn peek(&self, place: Place) -> &[u8] {
+        const LARGE: u64 = 1 << 20;
+        let region = self.region(place);
+        if region.file.size < LARGE || region.is_compressed || self.source.size() > MAX_TABLE_SIZE {
+            return self.contents_from(place);
+        }
+        let rest = self.source.clip(region.file.skip(place.offset));
+        let pages = self
+            .region_table()
+            .pages
+            .get_or_init(|| vec![OnceLock::new(); self.source.size().div_ceil(PAGE_SIZE) as usize]);
+        let (number, start) = (rest.offset.0 / PAGE_SIZE, (rest.offset.0 % PAGE_SIZE) as usize);
+        let range = self.source.clip(FileRange::new(number * PAGE_SIZE, PAGE_SIZE + PEEK_SIZE as u64));
+        // The range is within the file, so a failure is the source's own, which it reports.
+        let page =
+            pages.get(number as usize).map(|page| page.get_or_init(|| self.source.to_vec(range).unwrap_or_default()));
+        let bytes = page.and_then(|page| page.get(start..)).unwrap_or_default();
+        &bytes[..bytes.len().min(rest.size as usize)]
     }
 }

@@ -24,21 +24,14 @@ pub struct Relocations<'a> {
 }
 
 impl<'a> Relocations<'a> {
-    pub fn read(binary: &'a Binary<'_>) -> Self {
-        Self::from_stage(binary, Stage::Link)
-    }
-
-    /// Only the records that a loader acts on.
-    pub fn read_for_loader(binary: &'a Binary<'_>) -> Self {
-        Self::from_stage(binary, Stage::Load)
-    }
-
-    fn from_stage(binary: &'a Binary<'_>, first_stage: Stage) -> Self {
+    /// The records that act at `first_stage` or later.
+    pub fn read(binary: &'a Binary<'_>, first_stage: Stage) -> Self {
         let mut collector = Collector {
             binary,
             first_stage,
             found: Self::default(),
             known_types: HashMap::default(),
+            last_type: None,
             // No encoding spends less than a byte of the file on a record and its field.
             entries_left: binary.source.size(),
         };
@@ -57,7 +50,7 @@ impl<'a> Relocations<'a> {
             Detail::Plan9 => {}
         }
         let mut found = collector.found;
-        found.records.sort_by_key(|record| record.site);
+        sort(&mut found.records);
         found
     }
 
@@ -86,6 +79,21 @@ impl<'a> Relocations<'a> {
     }
 }
 
+/// Linkers write most records in order and a few after them. Those few are merged in from the end, in place.
+fn sort(records: &mut [Reloc]) {
+    let mut sorted =
+        records.windows(2).position(|pair| pair[0].site > pair[1].site).map_or(records.len(), |last| last + 1);
+    let mut rest = records[sorted..].to_vec();
+    rest.sort_by_key(|record| record.site);
+    while let Some(record) = rest.pop() {
+        let position =
+            records[..sorted].iter().rposition(|earlier| earlier.site <= record.site).map_or(0, |last| last + 1);
+        records.copy_within(position..sorted, position + rest.len() + 1);
+        records[position + rest.len()] = record;
+        sorted = position;
+    }
+}
+
 /// One entry of a table, as its format's reader understood it.
 pub(super) struct Entry {
     pub site: Place,
@@ -104,6 +112,7 @@ pub(super) struct Collector<'a, 's> {
     pub first_stage: Stage,
     found: Relocations<'a>,
     known_types: HashMap<(Numbering, u32), u32>,
+    last_type: Option<((Numbering, u32), u32)>,
     entries_left: u64,
 }
 
@@ -138,10 +147,15 @@ impl<'a> Collector<'a, '_> {
     }
 
     fn kind(&mut self, numbering: Numbering, number: u32) -> u32 {
-        *self.known_types.entry((numbering, number)).or_insert_with(|| {
+        if let Some((_, kind)) = self.last_type.filter(|(last, _)| *last == (numbering, number)) {
+            return kind;
+        }
+        let kind = *self.known_types.entry((numbering, number)).or_insert_with(|| {
             self.found.types.push(numbering.describe(number, self.binary.arch, self.binary.pointer_size));
             self.found.types.len() as u32 - 1
-        })
+        });
+        self.last_type = Some(((numbering, number), kind));
+        kind
     }
 
     pub fn howto(&mut self, numbering: Numbering, number: u32) -> Howto {
@@ -175,6 +189,7 @@ impl<'a> Collector<'a, '_> {
     }
 
     /// Adds a record and gives it back, for a reader that has to correct its addend.
+    #[inline]
     pub fn add(&mut self, entry: Entry) -> Result<&mut Reloc> {
         let Entry { site, stage, referent, .. } = entry;
         let (binary, kind) = (self.binary, self.kind(entry.numbering, entry.number));

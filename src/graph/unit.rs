@@ -5,8 +5,8 @@ use foldhash::HashMap;
 use super::pieces::Pieces;
 use super::references::{End, Reader};
 use super::{Edge, Name, Node, NodeId, roots, unwind};
-use crate::format::{Binary, Detail, Relocations};
-use crate::model::{Address, Arch, Binding, Home, Place, SectionKind};
+use crate::format::{Binary, Detail};
+use crate::model::{Address, Arch, Binding, Home, Place, SectionKind, Stage};
 use crate::scan::Origin;
 use crate::symbols::Index;
 
@@ -40,7 +40,7 @@ pub struct Unit {
 
 impl Unit {
     pub fn read(binary: &Binary<'_>, origin: Origin, is_optional: bool) -> Self {
-        let index = Index::new(binary, Relocations::read(binary));
+        let index = Index::new(binary, Some(Stage::Link));
         let functions = if binary.is_linked() { unwind::function_starts(binary) } else { Vec::new() };
         let mut cuts = known_starts(&index, &functions);
         let references = Reader::new(&index).read(&cuts);

@@ -10,9 +10,9 @@ pub fn until_nul(bytes: &[u8]) -> &[u8] {
 
 /// Escapes whatever could move the cursor, start a line or reorder what a reader sees.
 pub fn terminal_text(name: &[u8]) -> Cow<'_, str> {
-    // Without an early exit the compiler tests many bytes at once.
-    let plain = name.iter().fold(true, |plain, byte| plain & (b' '..=b'~').contains(byte));
-    if plain && let Ok(text) = str::from_utf8(name) {
+    if is_plain(name)
+        && let Ok(text) = str::from_utf8(name)
+    {
         return Cow::Borrowed(text);
     }
     let mut text = String::with_capacity(name.len());
@@ -29,6 +29,17 @@ pub fn terminal_text(name: &[u8]) -> Cow<'_, str> {
         text.extend(chunk.invalid().escape_ascii().map(char::from));
     }
     Cow::Owned(text)
+}
+
+#[inline]
+pub fn push_terminal_text(out: &mut Vec<u8>, name: &[u8]) {
+    if is_plain(name) { out.extend_from_slice(name) } else { out.extend_from_slice(terminal_text(name).as_bytes()) }
+}
+
+#[inline]
+fn is_plain(name: &[u8]) -> bool {
+    // Without an early exit the compiler tests many bytes at once.
+    name.iter().fold(true, |plain, byte| plain & (b' '..=b'~').contains(byte))
 }
 
 /// Unicode's line separators and bidirectional controls.

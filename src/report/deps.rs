@@ -230,7 +230,7 @@ impl Report<'_, '_> {
                 table.text(Tone::Name, &format!("{}{}", terminal_text(name), version.unwrap_or_default()));
                 table.end_row();
             }
-            table.drain_to(&mut text, "  ", &self.palette);
+            table.drain_to(&mut text, 2, &self.palette);
             writeln!(
                 out,
                 "{heading}{}{heading:#}",

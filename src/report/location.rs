@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use serde::Serialize;
 
 use super::Names;
-use crate::model::{self, Suffix, json_text, terminal_text};
+use crate::model::{self, Suffix, json_text, push_terminal_text};
 
 /// Text shows this much of a literal.
 const SHOWN_LITERAL_SIZE: usize = 40;
@@ -77,7 +77,7 @@ pub fn push_label(out: &mut Vec<u8>, location: &model::Location<'_>, names: &Nam
 pub fn push_outer(out: &mut Vec<u8>, location: &model::Location<'_>) {
     match location.outer {
         Some(outer) => {
-            out.extend_from_slice(terminal_text(outer.name).as_bytes());
+            push_terminal_text(out, outer.name);
             push_offset(out, outer.offset);
         }
         None => out.push(b'-'),
@@ -88,7 +88,7 @@ fn push_literal(out: &mut Vec<u8>, string: &[u8]) {
     let starts_character = |at: &usize| string.get(*at).is_none_or(|byte| byte & 0xc0 != 0x80);
     let end = (SHOWN_LITERAL_SIZE..SHOWN_LITERAL_SIZE + 3).find(starts_character).unwrap_or(SHOWN_LITERAL_SIZE + 3);
     out.push(b'"');
-    out.extend_from_slice(terminal_text(&string[..end.min(string.len())]).as_bytes());
+    push_terminal_text(out, &string[..end.min(string.len())]);
     out.extend_from_slice(if end < string.len() { b"\"..." } else { b"\"" });
 }
 
@@ -101,7 +101,12 @@ pub fn push_offset(out: &mut Vec<u8>, offset: i64) {
 
 /// A listing has three numbers on each of a million lines, and `write!` would double its time.
 pub fn push_hex(out: &mut Vec<u8>, value: u64) {
-    let digits = (value | 1).ilog2() / 4 + 1;
-    out.extend_from_slice(b"0x");
-    out.extend((0..digits).rev().map(|digit| b"0123456789abcdef"[(value >> (4 * digit)) as usize & 15]));
+    let count = (value | 1).ilog2() as usize / 4 + 1;
+    let mut text = *b"0x0000000000000000";
+    for (digit, position) in text[2..2 + count].iter_mut().rev().zip(0..) {
+        *digit = b"0123456789abcdef"[(value >> (4 * position)) as usize & 15];
+    }
+    // A copy of fixed size needs no call.
+    out.extend_from_slice(&text);
+    out.truncate(out.len() - 16 + count);
 }

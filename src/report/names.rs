@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use crate::model::{Name, SymbolId, terminal_text};
+use crate::model::{Name, Suffix, push_terminal_text};
 use crate::symbols::{Index, demangle};
 
 pub struct Names {
@@ -10,10 +10,9 @@ pub struct Names {
     shown: Vec<OnceLock<Shown>>,
 }
 
-enum Shown {
-    AsSpelt,
-    Escaped(Box<str>),
-    Demangled(Box<str>),
+struct Shown {
+    text: Box<[u8]>,
+    is_demangled: bool,
 }
 
 impl Names {
@@ -21,33 +20,29 @@ impl Names {
         Self { demangles, shown: (0..index.symbol_count()).map(|_| OnceLock::new()).collect() }
     }
 
-    fn shown(&self, SymbolId(id): SymbolId, text: &[u8]) -> &Shown {
-        self.shown[id as usize].get_or_init(|| match self.demangles.then(|| demangle(text)).flatten() {
-            Some(demangled) => Shown::Demangled(terminal_text(demangled.as_bytes()).into()),
-            None => match terminal_text(text) {
-                escaped if escaped.as_bytes() == text => Shown::AsSpelt,
-                escaped => Shown::Escaped(escaped.into()),
-            },
+    fn shown(&self, name: &Name<'_>) -> &Shown {
+        self.shown[name.id.0 as usize].get_or_init(|| {
+            let (demangled, mut text) = (self.demangles.then(|| demangle(name.text)).flatten(), Vec::new());
+            push_terminal_text(&mut text, demangled.as_ref().map_or(name.text, String::as_bytes));
+            Shown { text: text.into(), is_demangled: demangled.is_some() }
         })
     }
 
     pub fn demangled(&self, name: &Name<'_>) -> Option<&str> {
-        match self.shown(name.id, name.text) {
-            Shown::Demangled(demangled) => Some(demangled),
-            _ => None,
-        }
+        Some(self.shown(name)).filter(|shown| shown.is_demangled).and_then(|shown| str::from_utf8(&shown.text).ok())
     }
 
     /// Appends the name with its version or `@plt`, safe for a terminal.
     pub fn push(&self, out: &mut Vec<u8>, name: &Name<'_>) {
-        out.extend_from_slice(match self.shown(name.id, name.text) {
-            Shown::AsSpelt => name.text,
-            Shown::Escaped(text) | Shown::Demangled(text) => text.as_bytes(),
-        });
-        let (separator, word) = name.suffix.parts();
-        if !separator.is_empty() {
+        // Most names of C are plain, and keeping them would cost more than checking them again.
+        match name.text {
+            [b'_' | b'?', ..] => out.extend_from_slice(&self.shown(name).text),
+            text => push_terminal_text(out, text),
+        }
+        if name.suffix != Suffix::None {
+            let (separator, word) = name.suffix.parts();
             out.extend_from_slice(separator.as_bytes());
-            out.extend_from_slice(terminal_text(word).as_bytes());
+            push_terminal_text(out, word);
         }
     }
 }

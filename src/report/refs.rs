@@ -91,7 +91,7 @@ impl<'g> Report<'g> {
         rows.chunks(ROWS_AT_ONCE).try_for_each(|rows| {
             let (mut table, mut text) = (Table::default(), Vec::new());
             rows.iter().for_each(|row| add(&mut table, row));
-            table.drain_to(&mut text, "", &self.palette);
+            table.drain_to(&mut text, 0, &self.palette);
             out.write_all(&text)
         })
     }

@@ -106,7 +106,7 @@ impl<'a> Report<'_, 'a, '_> {
 
     fn flush(&self, table: &mut Table, out: &mut impl Write) -> io::Result<()> {
         let mut text = Vec::new();
-        table.drain_to(&mut text, "", &self.palette);
+        table.drain_to(&mut text, 0, &self.palette);
         out.write_all(&text)
     }
 

@@ -7,6 +7,7 @@ use super::{Palette, Tone};
 /// A longer cell pushes the rest of its own row along, and widens no other.
 const MAX_WIDTH: usize = 48;
 const GAP: usize = 2;
+const STRIDE: usize = 64;
 
 /// Rows of cells that are already safe for a terminal.
 #[derive(Default)]
@@ -25,6 +26,7 @@ struct Cell {
 }
 
 impl Table {
+    #[inline]
     pub fn cell(&mut self, tone: Tone, fill: impl FnOnce(&mut Vec<u8>)) {
         let start = self.text.len();
         fill(&mut self.text);
@@ -58,27 +60,41 @@ impl Table {
     }
 
     /// Appends the rows to `out` and starts afresh.
-    pub fn drain_to(&mut self, out: &mut Vec<u8>, indent: &str, palette: &Palette) {
-        const SPACES: [u8; MAX_WIDTH + GAP] = [b' '; MAX_WIDTH + GAP];
+    pub fn drain_to(&mut self, out: &mut Vec<u8>, indent: usize, palette: &Palette) {
+        const SPACES: [u8; STRIDE] = [b' '; STRIDE];
+        out.reserve(2 * self.text.len() + STRIDE);
+        self.text.extend_from_slice(&SPACES);
         let is_plain = palette.heading.is_plain();
         let (mut start, mut column) = (0, 0);
         for cell in self.cells.drain(..) {
             if column == 0 {
-                out.extend_from_slice(indent.as_bytes());
+                push_start(out, &SPACES, indent);
             }
             if is_plain {
-                out.extend_from_slice(&self.text[start..cell.end]);
+                push_start(out, &self.text[start..], cell.end - start);
             } else {
                 let style = palette.style(cell.tone);
                 let _ = write!(out, "{style}{}{style:#}", String::from_utf8_lossy(&self.text[start..cell.end]));
             }
             match cell.ends_row {
                 true => out.push(b'\n'),
-                false => out.extend_from_slice(&SPACES[..self.widths[column].saturating_sub(cell.width) + GAP]),
+                false => push_start(out, &SPACES, self.widths[column].saturating_sub(cell.width) + GAP),
             }
             (start, column) = (cell.end, if cell.ends_row { 0 } else { column + 1 });
         }
         self.text.clear();
         self.widths.clear();
+    }
+}
+
+/// Appends the first `count` of `bytes`. A copy of fixed size needs no call, and most cells are short.
+#[inline]
+fn push_start(out: &mut Vec<u8>, bytes: &[u8], count: usize) {
+    match bytes.first_chunk::<STRIDE>().filter(|_| count <= STRIDE) {
+        Some(stride) => {
+            out.extend_from_slice(stride);
+            out.truncate(out.len() - STRIDE + count);
+        }
+        None => out.extend_from_slice(&bytes[..count]),
     }
 }

@@ -83,9 +83,9 @@ impl Source {
         Self::new(self.storage.clone(), self.start + range.offset.0.min(self.size), range.size)
     }
 
-    /// The same bytes without read-ahead, for hopping between small headers that lie far apart.
-    pub fn for_sparse_reads(&self) -> Source {
-        Self { cache: Cache::without_read_ahead(), ..self.window(self.whole()) }
+    /// The same bytes, for hopping from one member's header to the next.
+    pub fn for_hopping(&self) -> Source {
+        Self { cache: Cache::for_hopping(), ..self.window(self.whole()) }
     }
 
     /// The bytes of `range`, kept until the source is dropped.
@@ -121,8 +121,18 @@ impl Source {
         bytes
             .try_reserve_exact(range.size as usize)
             .map_err(|_| self.fail(format!("no memory for a table of {} bytes", range.size)))?;
-        bytes.resize(range.size as usize, 0);
-        self.read_into(range.offset, &mut bytes)?;
+        match &*self.storage {
+            Storage::Memory { .. } => bytes.extend_from_slice(self.bytes(range)?),
+            Storage::File(file) => {
+                let read = os::read_to_capacity(
+                    file,
+                    &mut bytes,
+                    range.size as usize,
+                    self.start + range.offset.0.min(self.size),
+                );
+                read.map_err(|error| self.fail_to_read(error))?;
+            }
+        }
         Ok(bytes)
     }
 
@@ -132,10 +142,9 @@ impl Source {
         let position = self.start + offset.0.min(self.size);
         match &*self.storage {
             Storage::Memory { bytes, .. } => buffer.copy_from_slice(&bytes[position as usize..][..buffer.len()]),
-            Storage::File(file) => os::read_exact_at(file, buffer, position).map_err(|error| match error.kind() {
-                io::ErrorKind::UnexpectedEof => self.fail("the file shrank while it was read".to_owned()),
-                _ => self.fail(error.to_string()),
-            })?,
+            Storage::File(file) => {
+                os::read_exact_at(file, buffer, position).map_err(|error| self.fail_to_read(error))?
+            }
         }
         Ok(())
     }
@@ -143,6 +152,13 @@ impl Source {
     /// The first read that failed for a reason other than a range past the end.
     pub fn failure(&self) -> Option<&str> {
         self.failure.get().map(String::as_str)
+    }
+
+    fn fail_to_read(&self, error: io::Error) -> anyhow::Error {
+        match error.kind() {
+            io::ErrorKind::UnexpectedEof => self.fail("the file shrank while it was read".to_owned()),
+            _ => self.fail(error.to_string()),
+        }
     }
 
     fn fail(&self, cause: String) -> anyhow::Error {

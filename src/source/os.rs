@@ -23,7 +23,7 @@ impl FileId {
     }
 }
 
-pub use imp::{file_id, open_options, path_from_bytes, read_exact_at};
+pub use imp::{file_id, open_options, path_from_bytes, read_exact_at, read_to_capacity};
 
 #[cfg(unix)]
 mod imp {
@@ -44,6 +44,20 @@ mod imp {
 
     pub fn read_exact_at(file: &File, buffer: &mut [u8], offset: u64) -> io::Result<()> {
         file.read_exact_at(buffer, offset)
+    }
+
+    /// Fills `bytes` up to `size`, which it has room for. Clearing that room first would cost as much as the read.
+    pub fn read_to_capacity(file: &File, bytes: &mut Vec<u8>, size: usize, offset: u64) -> io::Result<()> {
+        while bytes.len() < size {
+            let position = offset + bytes.len() as u64;
+            match rustix::io::retry_on_intr(|| {
+                rustix::io::pread(file, rustix::buffer::spare_capacity(bytes), position)
+            })? {
+                0 => return Err(io::ErrorKind::UnexpectedEof.into()),
+                _ => bytes.truncate(size),
+            }
+        }
+        Ok(())
     }
 
     pub fn file_id(metadata: &Metadata) -> Option<FileId> {
@@ -76,6 +90,11 @@ mod imp {
             }
         }
         Ok(())
+    }
+
+    pub fn read_to_capacity(file: &File, bytes: &mut Vec<u8>, size: usize, offset: u64) -> io::Result<()> {
+        bytes.resize(size, 0);
+        read_exact_at(file, bytes, offset)
     }
 
     /// The standard library has no stable way to ask for it.

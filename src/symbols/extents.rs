@@ -6,8 +6,8 @@
 
 use std::cmp::Reverse;
 
+use super::Index;
 use super::spans::{Basis, Span, Spans};
-use super::{Index, go};
 use crate::format::{Binary, Content, Detail};
 use crate::model::{Address, Arch, Binding, Format, Home, Place, SectionKind, Suffix, Symbol, SymbolId, SymbolKind};
 
@@ -25,7 +25,7 @@ pub fn read(index: &Index<'_, '_>) -> (Spans, Spans) {
         if index.is_name(symbol) {
             has_locals |= symbol.binding == Binding::Local;
             if symbol.size > 0 { &mut sized } else { &mut sizeless }.push(span);
-        } else if go::is_carrier(binary, symbol) {
+        } else if index.is_carrier(symbol) {
             carriers.push(span);
         } else if ends_earlier_name(binary, symbol) {
             boundaries.push(start);

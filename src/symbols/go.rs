@@ -12,6 +12,13 @@ use crate::model::{Address, Binding, Format, Home, Kind, Place, SectionKind, Sym
 /// `moduledata` starts with the table's address, six slices of it and three words before `text`.
 const TEXT_WORD: u64 = 22;
 
+/// Whether Go's linker may have had a part. Its PE and XCOFF files have no section that tells.
+pub fn is_marked(binary: &Binary<'_>) -> bool {
+    let is_gos = |name: &[u8]| name.ends_with(b"gopclntab") || name.ends_with(b"go.buildinfo") || name == b".noptrdata";
+    matches!(binary.format(), Format::Pe | Format::Coff | Format::Xcoff)
+        || binary.sections.iter().any(|section| is_gos(section.name))
+}
+
 /// A symbol that stands for many which the linker keeps out of the table.
 pub fn is_carrier(binary: &Binary<'_>, symbol: &Symbol<'_>) -> bool {
     if !matches!(symbol.name.last(), Some(b'*' | b'c' | b'l')) || !matches!(symbol.home, Home::Section(_)) {

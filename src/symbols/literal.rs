@@ -3,32 +3,33 @@
 use memchr::memmem;
 
 use super::Index;
-use crate::format::Binary;
+use crate::format::{Binary, PEEK_SIZE};
 use crate::model::{Format, Place, SectionKind, until_nul};
 
 /// A longer literal is cut here, or many references to one would fill the output.
-const MAX_SIZE: usize = 4096;
+const MAX_SIZE: usize = PEEK_SIZE;
 /// Shorter runs of text turn up by chance in other data.
 const MIN_LIKELY_SIZE: usize = 4;
 
 /// In a section that holds only strings.
 pub fn at<'a>(binary: &'a Binary<'_>, place: Place) -> Option<&'a [u8]> {
-    let rest = binary.contents_from(place);
+    let rest = binary.peek(place);
     (!rest.is_empty()).then(|| until_nul(&rest[..rest.len().min(MAX_SIZE)]))
 }
 
 /// Among other constants, if the bytes look like a C string.
 pub fn likely_at<'a>(binary: &'a Binary<'_>, place: Place) -> Option<&'a [u8]> {
-    let string = may_hold_strings(binary, place).then(|| at(binary, place))??;
-    (string.len() >= MIN_LIKELY_SIZE && is_text(string)).then_some(string)
+    let start = may_hold_strings(binary, place).then(|| binary.peek(place))?.first_chunk::<MIN_LIKELY_SIZE>()?;
+    let string = start.iter().all(is_printable).then(|| at(binary, place))??;
+    is_text(string).then_some(string)
 }
 
 pub fn counted<'a>(binary: &'a Binary<'_>, site: Place, target: Place) -> Option<&'a [u8]> {
     let word = binary.pointer_size;
     let is_pair = binary.region(site).kind != SectionKind::Code && may_hold_strings(binary, target);
-    let length = binary.byte_order.read(is_pair.then(|| binary.contents_from(site))?, word, word)?;
+    let length = binary.byte_order.read(is_pair.then(|| binary.peek(site))?, word, word)?;
     let length = usize::try_from(length).ok().filter(|length| (1..=MAX_SIZE).contains(length))?;
-    binary.contents_from(target).get(..length).filter(|string| is_text(string))
+    binary.peek(target).get(..length).filter(|string| is_text(string))
 }
 
 pub fn has_counted_strings(index: &Index<'_, '_>) -> bool {
@@ -47,6 +48,12 @@ fn may_hold_strings(binary: &Binary<'_>, place: Place) -> bool {
     }
 }
 
+fn is_printable(byte: &u8) -> bool {
+    *byte >= b' ' && *byte != 0x7f || matches!(byte, b'\t' | b'\n' | b'\r' | 0x1b)
+}
+
 fn is_text(bytes: &[u8]) -> bool {
-    bytes.iter().all(|byte| !byte.is_ascii_control() || b"\t\n\r\x1b".contains(byte)) && str::from_utf8(bytes).is_ok()
+    // Without an early exit the compiler tests many bytes at once.
+    bytes.iter().fold(true, |is_text, byte| is_text & is_printable(byte))
+        && (bytes.is_ascii() || str::from_utf8(bytes).is_ok())
 }

@@ -19,12 +19,15 @@ use foldhash::HashMap;
 use crate::arch::Isa;
 use crate::format::elf::SymbolVersions;
 use crate::format::{Binary, Content, Detail, Relocations};
-use crate::model::{Address, Home, Location, Name, Outer, Place, Suffix, Symbol, SymbolId, SymbolKind};
+use crate::model::{Address, Format, Home, Location, Name, Outer, Place, Stage, Suffix, Symbol, SymbolId, SymbolKind};
 use spans::{Basis, Spans};
 
 pub use demangle::{demangle, without_parameters};
 pub use query::{Answer, Finder};
 pub use spans::Span;
+
+/// A smaller file is read sooner than another thread wakes.
+const PARALLEL_SIZE: u64 = 1 << 20;
 
 pub struct Index<'a, 's> {
     pub binary: &'a Binary<'s>,
@@ -37,32 +40,44 @@ pub struct Index<'a, 's> {
     names: Spans,
     carriers: Spans,
     stubs: Spans,
+    is_go: bool,
     /// Go and Rust keep a string's length beside the pointer, and no NUL after its bytes.
     has_counted_strings: bool,
     linker_symbols: OnceLock<HashMap<&'a [u8], Address>>,
 }
 
 impl<'a, 's> Index<'a, 's> {
-    pub fn new(binary: &'a Binary<'s>, relocations: Relocations<'a>) -> Self {
+    /// With the records that act at `first_stage` or later. `None` reads none, and so names no stubs.
+    pub fn new(binary: &'a Binary<'s>, first_stage: Option<Stage>) -> Self {
+        let read_relocations = || first_stage.map(|stage| Relocations::read(binary, stage)).unwrap_or_default();
+        let (full, dynamic) = (binary.symbols(), binary.dynamic_symbols());
         let versions = match &binary.detail {
             Detail::Elf(elf) => binary.warnings.keep("symbol versions", SymbolVersions::read(elf, binary)),
             _ => None,
         };
         let mut index = Self {
             binary,
-            relocations,
-            full: binary.symbols(),
-            dynamic: binary.dynamic_symbols(),
+            relocations: Relocations::default(),
+            full,
+            dynamic,
             recovered: Vec::new(),
             versions: versions.unwrap_or_default(),
             names: Spans::default(),
             carriers: Spans::default(),
             stubs: Spans::default(),
+            is_go: go::is_marked(binary),
             has_counted_strings: false,
             linker_symbols: OnceLock::new(),
         };
+        // Only ELF's extents are read without a warning, whose order would then depend on timing.
+        let extents;
+        (index.relocations, extents) = match binary.format() == Format::Elf && binary.source.size() >= PARALLEL_SIZE {
+            true => rayon::join(read_relocations, || Some(extents::read(&index))),
+            false => (read_relocations(), None),
+        };
         index.recovered = index.recover_symbols();
-        (index.names, index.carriers) = extents::read(&index);
+        (index.names, index.carriers) =
+            extents.filter(|_| index.recovered.is_empty()).unwrap_or_else(|| extents::read(&index));
         index.stubs = index.name_stubs();
         index.has_counted_strings = literal::has_counted_strings(&index);
         index
@@ -119,7 +134,11 @@ impl<'a, 's> Index<'a, 's> {
     pub fn is_name(&self, symbol: &Symbol<'_>) -> bool {
         !matches!(symbol.kind, SymbolKind::Section | SymbolKind::Bookkeeping)
             && !extents::is_private(self.binary, symbol)
-            && !go::is_carrier(self.binary, symbol)
+            && !self.is_carrier(symbol)
+    }
+
+    fn is_carrier(&self, symbol: &Symbol<'_>) -> bool {
+        self.is_go && go::is_carrier(self.binary, symbol)
     }
 
     /// The runs of bytes that have a name, in order. Each has its innermost one.

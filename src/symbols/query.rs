@@ -113,7 +113,7 @@ impl<'a> Index<'a, '_> {
 
     /// Each name once, by place, and then those without one by name. A carrier is listed in its section.
     pub fn listing(&self) -> Vec<Answer<'a>> {
-        let is_listed = |symbol| self.is_name(symbol) || super::go::is_carrier(self.binary, symbol);
+        let is_listed = |symbol| self.is_name(symbol) || self.is_carrier(symbol);
         let symbols = self.symbols().filter(|(_, symbol)| is_listed(symbol)).map(|(id, _)| {
             let mut answer = self.answer(id, 0);
             if let Some(place) = answer.place.filter(|_| !self.is_name(self.symbol(id))) {

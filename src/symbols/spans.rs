@@ -39,6 +39,11 @@ pub struct Spans {
     spans: Vec<Span>,
     /// The position of each region's first span, and the count of them all.
     firsts: Vec<usize>,
+    /// For each span's position, the first span to start in the bucket of that number in its region.
+    /// A binary search of a large region would miss the processor's cache at every step.
+    buckets: Vec<u32>,
+    /// By region: an offset shifted right by this much is its bucket.
+    shifts: Vec<u8>,
 }
 
 impl Spans {
@@ -70,7 +75,20 @@ impl Spans {
             firsts.resize(span.from.region as usize + 1, position);
         }
         firsts.push(spans.len());
-        Self { spans, firsts }
+        let (mut buckets, mut shifts) = (Vec::with_capacity(spans.len()), Vec::with_capacity(firsts.len()));
+        for bounds in firsts.windows(2) {
+            let own = &spans[bounds[0]..bounds[1]];
+            let shift = own
+                .last()
+                .and_then(|last| (last.from.offset / own.len() as u64).checked_ilog2())
+                .map_or(0, |log| (log + 1).min(63));
+            for (span, position) in own.iter().zip(0..) {
+                buckets.resize(bounds[0] + 1 + ((span.from.offset >> shift) as usize).min(own.len() - 1), position);
+            }
+            buckets.resize(bounds[1], own.len() as u32);
+            shifts.push(shift as u8);
+        }
+        Self { spans, firsts, buckets, shifts }
     }
 
     pub fn all(&self) -> &[Span] {
@@ -86,7 +104,12 @@ impl Spans {
 
     pub fn at(&self, place: Place) -> Option<&Span> {
         let spans = self.of_region(place.region);
-        let after = spans.partition_point(|span| span.from.offset <= place.offset);
+        let last = spans.len().checked_sub(1)?;
+        let buckets = &self.buckets[self.firsts[place.region as usize]..][..spans.len()];
+        let bucket = (place.offset >> self.shifts[place.region as usize]).min(last as u64) as usize;
+        let (low, high) =
+            (buckets[bucket] as usize, buckets.get(bucket + 1).map_or(spans.len(), |next| *next as usize));
+        let after = low + spans[low..high].partition_point(|span| span.from.offset <= place.offset);
         spans[..after].last().filter(|span| place.offset < span.end)
     }
 }

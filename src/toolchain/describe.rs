@@ -12,9 +12,6 @@ use crate::format::{Binary, Detail, Magic, Warnings, wasm};
 use crate::model::{Arch, Format, Kind, terminal_text};
 use crate::source::Source;
 
-/// Up to this size one read costs less than two for each member, of which an import library has thousands.
-const SMALL_LIBRARY_SIZE: u64 = 8 << 20;
-
 pub struct Description {
     /// One for each slice that could be read.
     pub summaries: Vec<Summary>,
@@ -45,10 +42,7 @@ pub fn describe(source: &Source) -> Description {
 
 fn summarise(source: &Source, warnings: &Warnings) -> Result<Summary> {
     match Magic::of(source)? {
-        Some(Magic::StaticLibrary) if source.size() <= SMALL_LIBRARY_SIZE => {
-            Ok(of_library(&Source::from_bytes(source.to_vec(source.whole())?), warnings))
-        }
-        Some(Magic::StaticLibrary) => Ok(of_library(&source.for_sparse_reads(), warnings)),
+        Some(Magic::StaticLibrary) => Ok(of_library(&source.for_hopping(), warnings)),
         Some(Magic::WasmComponent) => Ok(of_component(source, warnings)),
         _ => {
             let binary = Binary::parse(source)?;

@@ -5,7 +5,7 @@ use crate::audit::rule::Check;
 use crate::audit::subject::Subject;
 use crate::audit::{Group, Judgement, Level, Rule};
 use crate::format::Relocations;
-use crate::model::{Format, terminal_text};
+use crate::model::{Format, Stage, terminal_text};
 use crate::symbols::Index;
 
 pub static RULE: Rule = Rule {
@@ -26,7 +26,7 @@ fn check(subject: &Subject<'_, '_>) -> Judgement {
     if file.program_header(elf::PT_DYNAMIC).is_none() {
         return Judgement::not_applicable("it has no dynamic segment");
     }
-    let (relocations, mark) = (Relocations::read_for_loader(binary), file.text_relocation_mark(binary));
+    let (relocations, mark) = (Relocations::read(binary, Stage::Load), file.text_relocation_mark(binary));
     let read_only: Vec<_> = binary.segments.iter().filter(|segment| !segment.writable).collect();
     let is_read_only =
         |address: u64| read_only.iter().any(|segment| address.wrapping_sub(segment.address.0) < segment.size);
@@ -36,7 +36,7 @@ fn check(subject: &Subject<'_, '_>) -> Judgement {
     if sites.is_empty() && mark.is_none() {
         return Judgement::pass("the loader patches only writable segments");
     }
-    let index = Index::new(binary, relocations);
+    let index = Index::new(binary, None);
     let name = |site| {
         let location = index.locate_site(site);
         let inner = location.symbol.map(|name| (name.text, location.offset));

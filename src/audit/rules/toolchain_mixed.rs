@@ -73,6 +73,6 @@ mod tests {
 
     #[test]
     fn third_party_is_left_out() {
-        assert_verdicts(&super::RULE, "third-party = ['**/gofmt']", &[("mixed.bad", Pass)]);
+        assert_verdicts(&super::RULE, "third-party = ['**/older']", &[("mixed.bad", Pass)]);
     }
 }

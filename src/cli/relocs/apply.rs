@@ -9,7 +9,8 @@ use anyhow::{Context, Result, bail, ensure};
 use super::Args;
 use super::list::check_placed;
 use crate::cli::console::{Console, Status};
-use crate::format::{Binary, Relocations};
+use crate::format::Binary;
+use crate::model::Stage;
 use crate::reloc::{Linker, Placement};
 use crate::report::counted;
 use crate::report::relocs::{Listing, Options};
@@ -31,7 +32,7 @@ pub fn run(args: &Args, out: &Path, placement: &Placement, options: Options<'_>,
     };
     let binary = Binary::parse(&part.source).with_context(|| part.origin.to_string())?;
     ensure!(!binary.is_linked() || placement.base.is_some(), "{}: --apply on a linked file needs --base", part.origin);
-    let index = Index::new(&binary, Relocations::read(&binary));
+    let index = Index::new(&binary, Some(Stage::Link));
     let linker = Linker::new(&index, placement).with_context(|| part.origin.to_string())?;
     check_placed(placement, &placement.placed_in(&binary))?;
     let (patches, listing) = (linker.patches(), Listing::new(&linker, &part.origin, options));

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use super::Args;
 use crate::cli::console::{Console, Status};
 use crate::cli::parts::Part;
-use crate::format::{Binary, Detail, Relocations};
+use crate::format::{Binary, Detail};
 use crate::model::Stage;
 use crate::reloc::{Linker, Placement};
 use crate::report::relocs::{Listing, Options, Summary, Tally};
@@ -102,7 +102,7 @@ impl Lister<'_> {
             Ok(binary) => binary,
             Err(cause) => return Ok(Outcome { messages: vec![(Status::Trouble, format!("{cause:#}"))], ..outcome }),
         };
-        let index = Index::new(&binary, Relocations::read(&binary));
+        let index = Index::new(&binary, Some(Stage::Link));
         match self.linker(&index) {
             Err(cause) => outcome.messages.push((Status::Trouble, format!("{cause:#}"))),
             Ok(linker) => {

@@ -134,6 +134,8 @@ fn convert<'a, Header: FileHeader<Endian = Endianness>>(
         let in_section = |section: usize| match binary.sections.len() {
             0 => Ok(Home::Image),
             count if section < count => Ok(Home::Section(section)),
+            // BOLT leaves stale numbers in the dynamic table, where the loader ignores them.
+            _ if table.name == ".dynsym" => Ok(Home::Image),
             count => Err(anyhow::anyhow!("section {section} does not exist ({count} sections)")),
         };
         let home = match entry.st_shndx(endian) {

@@ -1,7 +1,6 @@
 //! The version of each dynamic symbol.
 
 use anyhow::{Context, Result};
-use foldhash::HashMap;
 use object::{ReadRef, elf};
 
 use super::Elf;
@@ -14,7 +13,7 @@ const HIDDEN: u64 = 0x8000;
 pub struct SymbolVersions<'a> {
     versym: Vec<u16>,
     /// A needed version is never the default.
-    by_index: HashMap<u16, SymbolVersion<'a>>,
+    by_index: Vec<Option<SymbolVersion<'a>>>,
 }
 
 impl<'a> SymbolVersions<'a> {
@@ -30,12 +29,14 @@ impl<'a> SymbolVersions<'a> {
             let bytes = binary.source.bytes(entry.skip(at).take(width))?;
             binary.byte_order.read(bytes, 0, width as usize).context("an entry runs past its segment")
         };
-        let mut by_index = HashMap::default();
+        let mut by_index = Vec::new();
         let mut steps = 0..2 * HIDDEN;
         let mut define = |index: u64, name: u64, is_default: bool| -> Result<()> {
             steps.next().context("more versions than an index can number")?;
             let name = strings.read_bytes_at_until(name..strings.len() as u64, 0).ok().context("a name is missing")?;
-            by_index.insert((index & !HIDDEN) as u16, SymbolVersion { name, is_default });
+            let index = (index & !HIDDEN) as usize;
+            by_index.resize(by_index.len().max(index + 1), None);
+            by_index[index] = Some(SymbolVersion { name, is_default });
             Ok(())
         };
         let next = |entry: FileRange, at: u64| field(entry, at, 4).map(|step| (step != 0).then(|| entry.skip(step)));
@@ -63,7 +64,7 @@ impl<'a> SymbolVersions<'a> {
         let entry = *self.versym.get(index)?;
         // 0 and 1 stand for local and for unversioned.
         let number = Some(entry & !(HIDDEN as u16)).filter(|number| *number > 1)?;
-        let version = self.by_index.get(&number)?;
+        let version = self.by_index.get(usize::from(number))?.as_ref()?;
         Some(SymbolVersion { is_default: version.is_default && entry == number, ..*version })
     }
 }

@@ -109,7 +109,7 @@ pub fn write_text(out: &mut impl Write, comparison: &Comparison<'_>, palette: Pa
             table.text(Tone::Plain, &terminal_text(movement.as_bytes()));
             table.end_row();
         }
-        table.drain_to(&mut text, "  ", &palette);
+        table.drain_to(&mut text, 2, &palette);
         out.write_all(&text)?;
         writeln!(out)?;
     }

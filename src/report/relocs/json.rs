@@ -1,7 +1,7 @@
 //! One JSON record for each relocation.
 
 use std::borrow::Cow;
-use std::ops::Range;
+use std::ops::{ControlFlow, Range};
 
 use serde::Serialize;
 
@@ -54,14 +54,13 @@ pub struct Relocation<'a> {
 }
 
 impl<'a> Listing<'_, 'a, '_> {
-    pub(super) fn json_chunk(&self, positions: Range<usize>) -> Chunk {
+    pub(super) fn write_json(&self, positions: Range<usize>, chunk: &mut Chunk) {
         let subject = Subject::new(self.origin, Some(self.linker.index.binary.arch));
-        let mut chunk = Chunk::default();
-        for row in self.rows(positions) {
-            chunk.tally.count(&row);
-            write_line(&mut chunk.bytes, &self.record(subject.clone(), &row)).expect("memory takes every write");
-        }
-        chunk
+        self.for_each_row(positions, |row| {
+            chunk.tally.count(row);
+            write_line(&mut chunk.bytes, &self.record(subject.clone(), row)).expect("memory takes every write");
+            ControlFlow::Continue(())
+        });
     }
 
     fn record<'r>(&'r self, subject: Subject<'r>, row: &Row<'_, 'a>) -> Relocation<'r> {

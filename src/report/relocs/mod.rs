@@ -8,7 +8,7 @@ mod summary;
 mod text;
 
 use std::io::{self, Write};
-use std::ops::Range;
+use std::ops::{ControlFlow, Range};
 
 use rayon::prelude::*;
 
@@ -20,8 +20,8 @@ use crate::scan::Origin;
 
 pub use summary::Summary;
 
-const CHUNK_RECORDS: usize = 2048;
-const CHUNKS_PER_THREAD: usize = 8;
+const CHUNK_RECORDS: usize = 512;
+const CHUNKS_PER_THREAD: usize = 16;
 
 #[derive(Clone, Copy)]
 pub struct Options<'a> {
@@ -83,7 +83,7 @@ impl<'l, 'a, 's> Listing<'l, 'a, 's> {
         let mut listing = Self { linker, origin, names: Names::new(linker.index, options.demangles), options };
         // Whoever narrows a file down to one record wants to know all about it.
         let is_narrowed = !options.filter.is_empty() && !options.is_json && origin.member.is_none();
-        listing.options.explains |= is_narrowed && listing.rows(0..listing.count()).take(2).count() == 1;
+        listing.options.explains |= is_narrowed && listing.has_one_row();
         listing
     }
 
@@ -91,15 +91,31 @@ impl<'l, 'a, 's> Listing<'l, 'a, 's> {
         self.linker.index.relocations.records.len()
     }
 
-    fn rows(&self, positions: Range<usize>) -> impl Iterator<Item = Row<'l, 'a>> {
+    /// Visits the selected rows until `visit` breaks.
+    fn for_each_row(&self, positions: Range<usize>, mut visit: impl FnMut(&Row<'l, 'a>) -> ControlFlow<()>) {
         let (linker, Options { filter, verifies, .. }) = (self.linker, self.options);
-        let admitted = positions
-            .filter(move |position| filter.admits_record(linker.index, &linker.index.relocations.records[*position]));
-        admitted.map(move |position| linker.row(position, verifies)).filter(move |row| {
-            filter.admits_outcome(row)
-                && self.matches(&filter.sites, Some(&row.site))
-                && self.matches(&filter.targets, row.target.as_ref())
-        })
+        let takes_all = filter.is_empty();
+        for position in positions.filter(|position| {
+            takes_all || filter.admits_record(linker.index, &linker.index.relocations.records[*position])
+        }) {
+            let row = linker.row(position, verifies);
+            let is_selected = takes_all
+                || filter.admits_outcome(&row)
+                    && self.matches(&filter.sites, Some(&row.site))
+                    && self.matches(&filter.targets, row.target.as_ref());
+            if is_selected && visit(&row).is_break() {
+                return;
+            }
+        }
+    }
+
+    fn has_one_row(&self) -> bool {
+        let mut count = 0;
+        self.for_each_row(0..self.count(), |_| {
+            count += 1;
+            if count > 1 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        });
+        count == 1
     }
 
     /// A pattern may be for the name in either spelling, the literal, or the label with its offset.
@@ -123,26 +139,31 @@ impl<'l, 'a, 's> Listing<'l, 'a, 's> {
 
     /// `title` comes before the first row, if there is one.
     pub fn write(&self, out: &mut impl Write, title: Option<&str>) -> io::Result<Tally> {
-        let render = |start: usize| {
-            let positions = start..self.count().min(start + CHUNK_RECORDS);
-            if self.options.is_json { self.json_chunk(positions) } else { self.text_chunk(positions) }
+        let render = |(chunk, start): (&mut Chunk, &usize)| {
+            let positions = *start..self.count().min(start + CHUNK_RECORDS);
+            chunk.bytes.clear();
+            (chunk.regions, chunk.tally) = Default::default();
+            if self.options.is_json { self.write_json(positions, chunk) } else { self.write_text(positions, chunk) }
         };
         let (mut tally, mut last_region) = (Tally::default(), None);
         let starts: Vec<usize> = (0..self.count()).step_by(CHUNK_RECORDS).collect();
-        for group in starts.chunks(CHUNKS_PER_THREAD * rayon::current_num_threads()) {
-            let chunks: Vec<Chunk> = match group {
-                [only] => vec![render(*only)],
-                _ => group.par_iter().with_max_len(1).map(|start| render(*start)).collect(),
-            };
-            for Chunk { bytes, heading_size, regions, tally: own } in chunks {
+        // The chunks are used again, because fresh memory costs more than filling it does.
+        let mut chunks: Vec<Chunk> =
+            starts.iter().take(CHUNKS_PER_THREAD * rayon::current_num_threads()).map(|_| Chunk::default()).collect();
+        for group in starts.chunks(chunks.len().max(1)) {
+            match group {
+                [_] => chunks.iter_mut().zip(group).for_each(render),
+                _ => chunks.par_iter_mut().zip(group).with_max_len(1).for_each(render),
+            }
+            for Chunk { bytes, heading_size, regions, tally: own } in &chunks[..group.len()] {
                 if let Some(title) = title.filter(|_| last_region.is_none() && regions.is_some()) {
                     let style = self.options.palette.heading;
                     writeln!(out, "\n{style}{title}:{style:#}")?;
                 }
                 let continues = regions.is_some_and(|(first, _)| Some(first) == last_region);
-                out.write_all(&bytes[if continues { heading_size } else { 0 }..])?;
+                out.write_all(&bytes[if continues { *heading_size } else { 0 }..])?;
                 last_region = regions.map(|(_, last)| last).or(last_region);
-                tally.add(own);
+                tally.add(*own);
             }
         }
         Ok(tally)

@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::io::{self, Write};
+use std::ops::ControlFlow;
 
 use foldhash::HashMap;
 use serde::Serialize;
@@ -47,8 +48,8 @@ impl Listing<'_, '_, '_> {
             Some(count) => *count += 1,
             None => drop(summary.counts[group].insert(name.to_owned(), 1)),
         };
-        for row in self.rows(0..self.count()) {
-            tally.count(&row);
+        self.for_each_row(0..self.count(), |row| {
+            tally.count(row);
             count(0, &index.relocations.type_of(row.record).name);
             count(1, &terminal_text(&index.binary.region(row.record.site).name));
             if let Some(Location { symbol, outer, .. }) = row.target {
@@ -56,7 +57,8 @@ impl Listing<'_, '_, '_> {
                 count(2, &self.label(Some(&Location { symbol, outer, ..Location::default() })));
             }
             count(3, row.verdict.map_or(row.resolution.status.name(), |verdict| verdict.name()));
-        }
+            ControlFlow::Continue(())
+        });
         (summary, tally)
     }
 }
@@ -103,7 +105,7 @@ impl Summary {
             if counts.len() > SHOWN {
                 table.note(Tone::Faint, &format!("and {} more", counts.len() - SHOWN));
             }
-            table.drain_to(&mut text, "  ", palette);
+            table.drain_to(&mut text, 2, palette);
             writeln!(out, "\n{heading}By {group}{heading:#}")?;
             out.write_all(&text)?;
         }

@@ -1,7 +1,8 @@
 //! Relocations as a table for each section.
 
+use std::cell::Cell;
 use std::io::Write;
-use std::ops::Range;
+use std::ops::{ControlFlow, Range};
 
 use super::{Chunk, Listing};
 use crate::model::terminal_text;
@@ -10,14 +11,18 @@ use crate::report::Tone;
 use crate::report::location::{push_hex, push_label};
 use crate::report::table::Table;
 
+thread_local! {
+    static TABLE: Cell<Table> = Cell::default();
+}
+
 impl<'a> Listing<'_, 'a, '_> {
-    pub(super) fn text_chunk(&self, positions: Range<usize>) -> Chunk {
+    pub(super) fn write_text(&self, positions: Range<usize>, chunk: &mut Chunk) {
         let (palette, binary) = (&self.options.palette, self.linker.index.binary);
-        let (mut chunk, mut table) = (Chunk::default(), Table::default());
-        for row in self.rows(positions) {
+        let mut table = TABLE.take();
+        self.for_each_row(positions, |row| {
             let region = row.record.site.region;
             if chunk.regions.is_none_or(|(_, last)| last != region) {
-                table.drain_to(&mut chunk.bytes, "  ", palette);
+                table.drain_to(&mut chunk.bytes, 2, palette);
                 let (style, name) = (palette.heading, terminal_text(&binary.region(row.record.site).name));
                 let _ = writeln!(chunk.bytes, "{style}{name}{style:#}");
                 let titles = ["OFFSET", "SITE", "TYPE", "TARGET", "VALUE", "VERDICT"];
@@ -27,12 +32,13 @@ impl<'a> Listing<'_, 'a, '_> {
                 table.end_row();
                 chunk.regions = Some((chunk.regions.map_or(region, |(first, _)| first), region));
             }
-            chunk.tally.count(&row);
-            self.add_row(&mut table, &row);
-        }
-        table.drain_to(&mut chunk.bytes, "  ", palette);
+            chunk.tally.count(row);
+            self.add_row(&mut table, row);
+            ControlFlow::Continue(())
+        });
+        table.drain_to(&mut chunk.bytes, 2, palette);
         chunk.heading_size = memchr::memchr_iter(b'\n', &chunk.bytes).nth(1).map_or(0, |end| end + 1);
-        chunk
+        TABLE.set(table);
     }
 
     fn add_row(&self, table: &mut Table, row: &Row<'_, 'a>) {
@@ -40,8 +46,11 @@ impl<'a> Listing<'_, 'a, '_> {
         table.cell(Tone::Faint, |out| push_hex(out, self.offset(row)));
         table.cell(Tone::Plain, |out| push_label(out, &row.site, &self.names));
         table.text(Tone::Faint, &self.linker.index.relocations.type_of(row.record).name);
-        table.cell(Tone::Name, |out| push_label(out, &row.target.unwrap_or_default(), &self.names));
-        match row.resolution.sum.filter(|_| status == Status::Resolved).map(|sum| sum.shown_value()) {
+        match &row.target {
+            Some(target) => table.cell(Tone::Name, |out| push_label(out, target, &self.names)),
+            None => table.text(Tone::Faint, "-"),
+        }
+        match row.resolution.sum.as_ref().filter(|_| status == Status::Resolved).map(|sum| sum.shown_value()) {
             Some(value) => table.cell(Tone::Plain, |out| {
                 out.extend((value < 0).then_some(b'-'));
                 push_hex(out, value.unsigned_abs() as u64);
