@@ -1,4 +1,5 @@
-//! The library behind the `binspect` program. Its interface is the command line, so only [`run`] is public.
+//! The library behind the `binspect` program. Its interface is the command line, so only [`run`] and
+//! [`command`] are public.
 //!
 //! `docs/architecture.md` says what each module is for and which others it may use.
 
@@ -9,6 +10,8 @@ mod container;
 mod deps;
 mod diff;
 mod format;
+#[cfg(test)]
+mod generated;
 mod graph;
 mod model;
 mod pairing;
@@ -22,4 +25,4 @@ mod symbols;
 mod testing;
 mod toolchain;
 
-pub use cli::run;
+pub use cli::{command, run};

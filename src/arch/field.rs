@@ -152,6 +152,12 @@ impl Field {
         }
     }
 
+    /// How many bits besides the value's are written.
+    #[cfg(test)]
+    pub fn opcode_bits(&self) -> u32 {
+        self.opcode.0.count_ones() + u32::from(matches!(self.coding, Coding::MoveWide | Coding::Magnitude(_)))
+    }
+
     pub fn is_leb(&self) -> bool {
         matches!(self.coding, Coding::Leb { .. })
     }

@@ -3,6 +3,8 @@
 
 mod aarch64;
 mod arm;
+#[cfg(test)]
+pub mod catalogue;
 mod code;
 mod field;
 mod go;

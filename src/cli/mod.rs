@@ -62,6 +62,11 @@ enum Command {
 /// More threads than this only wait for one another.
 const MAX_THREADS: usize = 256;
 
+/// The definition of the command line, from which man pages and shell completions are made.
+pub fn command() -> clap::Command {
+    <Cli as clap::CommandFactory>::command()
+}
+
 /// Runs the command that the process's arguments name.
 pub fn run() -> ExitCode {
     let cli = Cli::parse_from(version::respell_go_flags(std::env::args_os().collect()));
@@ -101,10 +106,8 @@ fn is_closed_pipe(error: &anyhow::Error) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use clap::CommandFactory;
-
     #[test]
     fn no_two_arguments_clash() {
-        super::Cli::command().debug_assert();
+        super::command().debug_assert();
     }
 }

@@ -237,6 +237,10 @@ impl<'f> Closure<'f> {
                     .soname
                     .iter()
                     .for_each(|soname| _ = self.by_name.entry(soname.clone()).or_insert(position));
+                // Windows finds a file whose name is in another letter case.
+                let own_name =
+                    Some(file_name(&module.real_path)).filter(|own| own.eq_ignore_ascii_case(file_name(&path)));
+                let path = own_name.map_or(path.clone(), |own| [parent(&path), own].join(&b'/'));
                 library = Library { state: State::Found(module), found_by: Some(found_by), files, path, ..library };
                 break 'search;
             }
@@ -282,7 +286,7 @@ impl<'f> Closure<'f> {
         order
     }
 
-    /// The libraries that the program cannot start without.
+    /// The libraries that the program cannot do without. A delayed one that is missing stops it at the first call.
     pub fn required(&self) -> HashSet<usize> {
         let (mut required, mut ahead) = (HashSet::from_iter([0]), vec![0]);
         while let Some(library) = ahead.pop() {

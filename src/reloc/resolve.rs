@@ -182,6 +182,8 @@ impl<'i, 'a, 's> Resolver<'i, 'a, 's> {
             _ => Ok(self.module_offset(record)?.wrapping_sub(self.layout.thread_block.ok_or(deferred)?.1)),
         };
         Ok(match howto.term {
+            // clang 19 asks for this in RISC-V's debug data. GNU ld writes an address, and lld an offset.
+            Term::Symbol if self.is_thread_local(record.referent) => return Err(deferred),
             Term::Symbol | Term::Binding => direct()?.address as i64,
             Term::Branch => {
                 let (callee, number) = (direct()?, relocations.type_of(record).number);
@@ -335,6 +337,11 @@ impl<'i, 'a, 's> Resolver<'i, 'a, 's> {
             is_indirect: symbol.is_indirect,
             ..bound
         })
+    }
+
+    fn is_thread_local(&self, referent: Referent) -> bool {
+        let is_tls = matches!(referent, Referent::Symbol(id) if self.index.symbol(id).kind == SymbolKind::Tls);
+        is_tls && self.index.binary.format() == Format::Elf
     }
 
     /// Whether the loader may find the symbol in another file.

@@ -32,7 +32,7 @@ pub struct Library<'a> {
     found_by: Option<&'static str>,
     /// The paths of the files that need it.
     needed_by: Vec<String>,
-    /// False if the program starts without it.
+    /// False if it is needed only weakly, so that the program runs without it.
     required: bool,
     /// For a missing library, the paths that were tried.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]

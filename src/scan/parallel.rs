@@ -15,6 +15,7 @@ use rayon::prelude::*;
 use super::open::Examined;
 use super::walk::{Step, Walk};
 use super::{Event, Found, Options, Root, descend, guarded, open};
+use crate::source::os;
 
 const BATCH_FILES: usize = 256;
 const BATCH_FOLDERS: usize = 8;
@@ -31,7 +32,10 @@ pub fn in_parallel<T: Send>(
     mut report: impl FnMut(Event<T>) -> io::Result<()>,
 ) -> io::Result<()> {
     let mut walk = Walk::new(roots, options).fuse();
-    let open_limit = (4 * rayon::current_num_threads()).min(MAX_OPEN_BATCHES);
+    // Half of the descriptors are left for files, and for the folders above the current one.
+    let folder_limit = os::open_file_limit().map_or(usize::MAX, |limit| (limit as usize / 2).saturating_sub(4).max(2));
+    let open_limit = (4 * rayon::current_num_threads()).min(MAX_OPEN_BATCHES).min(folder_limit / 2);
+    let batch_folders = (folder_limit / open_limit).min(BATCH_FOLDERS);
     let (sender, receiver) = mpsc::channel();
     let examine = &|step| match open::examine(step, options) {
         None => Vec::new(),
@@ -54,7 +58,7 @@ pub fn in_parallel<T: Send>(
         let mut last_progress = Instant::now();
         loop {
             while open < open_limit && waiting.len() < MAX_WAITING_BATCHES {
-                let batch = next_batch(&mut walk);
+                let batch = next_batch(&mut walk, batch_folders);
                 if batch.is_empty() {
                     break;
                 }
@@ -91,10 +95,10 @@ pub fn in_parallel<T: Send>(
     })
 }
 
-fn next_batch(walk: &mut impl Iterator<Item = Step>) -> Vec<Step> {
+fn next_batch(walk: &mut impl Iterator<Item = Step>, folder_limit: usize) -> Vec<Step> {
     let mut batch = Vec::new();
-    let mut folders = 0;
-    while batch.len() < BATCH_FILES && folders < BATCH_FOLDERS {
+    let mut folders = 1;
+    while batch.len() < BATCH_FILES && folders < folder_limit {
         let Some(step) = walk.next() else { break };
         folders += match (batch.last(), &step) {
             (Some(Step::Entry { folder: last, .. }), Step::Entry { folder, .. }) => {

@@ -23,7 +23,7 @@ impl FileId {
     }
 }
 
-pub use imp::{file_id, open_options, path_from_bytes, read_exact_at, read_to_capacity};
+pub use imp::{file_id, open_file_limit, open_options, path_from_bytes, read_exact_at, read_to_capacity};
 
 #[cfg(unix)]
 mod imp {
@@ -40,6 +40,10 @@ mod imp {
         let mut options = OpenOptions::new();
         options.read(true).custom_flags(libc::O_NONBLOCK | libc::O_NOCTTY);
         options
+    }
+
+    pub fn open_file_limit() -> Option<u64> {
+        rustix::process::getrlimit(rustix::process::Resource::Nofile).current
     }
 
     pub fn read_exact_at(file: &File, buffer: &mut [u8], offset: u64) -> io::Result<()> {
@@ -79,6 +83,10 @@ mod imp {
         let mut options = OpenOptions::new();
         options.read(true);
         options
+    }
+
+    pub fn open_file_limit() -> Option<u64> {
+        None
     }
 
     pub fn read_exact_at(file: &File, buffer: &mut [u8], offset: u64) -> io::Result<()> {

@@ -2,7 +2,9 @@
 
 mod bench;
 mod conformance;
+mod dist;
 mod fixtures;
+mod generate;
 mod rustc_commits;
 
 use std::path::Path;
@@ -16,18 +18,24 @@ use xshell::Shell;
 enum Task {
     Bench(bench::Args),
     Conformance(conformance::Args),
+    /// Make the archive of a release in target/dist, and audit it
+    Dist,
     Fixtures(fixtures::Args),
+    /// Rewrite the generated docs and schemas
+    Generate,
     RustcCommits(rustc_commits::Args),
 }
 
 fn main() -> Result<()> {
     let task = Task::parse();
     let shell = Shell::new()?;
-    shell.change_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(".."));
+    shell.change_dir(Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap_or(Path::new(".")));
     match task {
         Task::Bench(args) => bench::run(args, &shell),
         Task::Conformance(args) => conformance::run(args, &shell),
+        Task::Dist => dist::run(&shell),
         Task::Fixtures(args) => fixtures::run(args, &shell),
+        Task::Generate => generate::run(&shell),
         Task::RustcCommits(args) => rustc_commits::run(args, &shell),
     }
 }

@@ -55,3 +55,39 @@ impl<'a> Header<'a> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    fn header(entries: &[[u32; 4]], values: &[u8]) -> Source {
+        let words = [0, entries.len() as u32, values.len() as u32].into_iter().chain(entries.concat());
+        Source::from_bytes([MAGIC, &words.flat_map(u32::to_be_bytes).collect::<Vec<_>>(), values].concat())
+    }
+
+    proptest! {
+        #![proptest_config(crate::testing::seeded())]
+
+        #[test]
+        fn numbers_and_strings_are_read_back(numbers: Vec<u32>, strings in prop::collection::vec("[a-z]{0,8}", 0..8)) {
+            let mut values: Vec<u8> = numbers.iter().flat_map(|number| number.to_be_bytes()).collect();
+            let entries = [[1028, 4, 0, numbers.len() as u32], [1117, 8, values.len() as u32, strings.len() as u32]];
+            strings.iter().for_each(|string| values.extend(string.bytes().chain([0])));
+            let source = header(&entries, &values);
+            let header = Header::parse(&source, 0).unwrap();
+            prop_assert!(header.strings(1117).eq(strings.iter().map(String::as_bytes)));
+            let read = (0..).map_while(|index| header.numbers(1028)(index).ok());
+            prop_assert!(read.eq(numbers.into_iter().map(u64::from)));
+        }
+
+        #[test]
+        fn any_entry_stays_within_the_values(kind in 0..10u32, offset in 0..40u32, count: u32, values: [u8; 32], index: u8) {
+            let source = header(&[[1, kind, offset, count]], &values);
+            let header = Header::parse(&source, 0).unwrap();
+            prop_assert!(header.strings(1).count() <= values.len() + 1);
+            prop_assert!(header.numbers(1)(index.into()).is_err() || u32::from(index) + offset < 32);
+        }
+    }
+}

@@ -4,7 +4,7 @@
 //! with the output and the output does not depend on the number of threads.
 
 pub mod json;
-mod summary;
+pub mod summary;
 mod text;
 
 use std::io::{self, Write};

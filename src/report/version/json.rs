@@ -9,48 +9,77 @@ use crate::report::json::{Subject, write_line};
 use crate::scan::Origin;
 use crate::toolchain::{self, Crate, Summary};
 
+/// One file, Mach-O slice or package member. A static library is one record.
 #[derive(Serialize)]
-struct Record<'a> {
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Record<'a> {
     #[serde(flatten)]
     subject: Subject<'a>,
+    /// `elf`, `macho`, `pe`, `coff`, `wasm`, `xcoff`, `plan9`, `goobj` or `archive`.
     format: &'static str,
+    /// `executable`, `library`, `object`, `debug` or `archive`.
     kind: &'static str,
+    /// The primary compiler; null if the file has no evidence of one.
     toolchain: Option<Toolchain<'a>>,
+    /// Every tool that left a mark.
     tools: Vec<Tool<'a>>,
+    /// The import path of a Go program's main package.
     #[serde(skip_serializing_if = "str::is_empty")]
     main_package: &'a str,
+    /// The dependencies that Go or cargo-auditable recorded.
     modules: Vec<Module<'a>>,
+    /// Go's build settings, by name.
     settings: BTreeMap<&'a str, &'a str>,
 }
 
+/// A compiler.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Toolchain<'a> {
+    /// One of the names that `--toolchain` takes.
     name: &'a str,
+    /// As the compiler spells it.
     version: Option<&'a str>,
 }
 
+/// A tool that took part in a build.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Tool<'a> {
+    /// `compiler`, `linker`, `runtime`, `sdk` or `packer`.
     role: &'static str,
+    /// In lower case.
     name: &'a str,
+    /// As the tool spells it.
     version: Option<&'a str>,
+    /// The commit that the tool was built from.
     #[serde(skip_serializing_if = "Option::is_none")]
     commit: Option<&'a str>,
+    /// Where in the file this was read.
     evidence: &'a str,
+    /// True if the file only implies it.
     inferred: bool,
 }
 
+/// A Go module or a crate.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Module<'a> {
+    /// `go` or `cargo`.
     ecosystem: &'static str,
     /// `main`, `dependency`, `build-dependency`, or for a replacement that of what it replaces.
     role: &'static str,
+    /// A module's path or a crate's name.
     name: &'a str,
+    /// As recorded.
     version: &'a str,
+    /// Go's checksum.
     #[serde(skip_serializing_if = "str::is_empty")]
     sum: &'a str,
+    /// Where a crate came from, such as `crates.io` or `git`.
     #[serde(skip_serializing_if = "str::is_empty")]
     source: &'a str,
+    /// What a `replace` directive put in its place.
     #[serde(skip_serializing_if = "Option::is_none")]
     replacement: Option<Box<Module<'a>>>,
 }

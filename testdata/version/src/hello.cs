@@ -1,0 +1,1 @@
+class H { static void Main(){ System.Console.WriteLine("hi"); } }

@@ -1,0 +1,1 @@
+import core.stdc.stdio; void main(){ puts("hi"); }

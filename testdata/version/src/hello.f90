@@ -1,0 +1,3 @@
+program h
+print *, "hi"
+end program

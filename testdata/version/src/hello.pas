@@ -1,0 +1,1 @@
+program h; begin writeln('hi'); end.

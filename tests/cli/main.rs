@@ -1,0 +1,15 @@
+//! Runs the real program on the samples of `testdata`. Expected values are what reference tools said of them.
+
+mod audit;
+mod bad_input;
+mod conformance;
+mod deps;
+mod linking;
+mod packages;
+mod refs;
+mod release;
+mod relocs;
+mod support;
+mod symbols;
+mod version;
+mod walk;
