@@ -12,23 +12,23 @@ use crate::source::Source;
 const TINY_SIZE: u64 = 4 << 10;
 
 /// The members that are object files. Indexes, LLVM bitcode and the like are passed over, and so
-/// are the members of a thin archive, which lie elsewhere.
-pub fn objects(library: &Source) -> impl Iterator<Item = Result<Part>> {
+/// are the members of a thin archive, which lie elsewhere. `skips` sees the bytes of each tiny member.
+pub fn objects(library: &Source, mut skips: impl FnMut(&[u8]) -> bool) -> impl Iterator<Item = Result<Part>> {
     let (archive, failure) = match ArchiveFile::parse(library).context("archive index") {
         Ok(archive) => (Some(archive), None),
         Err(cause) => (None, Some(Err(cause))),
     };
     let members = archive.into_iter().flat_map(|archive| archive.members()).enumerate();
-    let objects = members.filter_map(|(index, member)| {
+    let objects = members.filter_map(move |(index, member)| {
         member
             .with_context(|| format!("archive member {index}"))
-            .and_then(|member| object(library, &member))
+            .and_then(|member| object(library, &member, &mut skips))
             .transpose()
     });
     failure.into_iter().chain(objects)
 }
 
-fn object(library: &Source, member: &ArchiveMember<'_>) -> Result<Option<Part>> {
+fn object(library: &Source, member: &ArchiveMember<'_>, skips: impl FnOnce(&[u8]) -> bool) -> Result<Option<Part>> {
     // Go's export data has an object's header and no code.
     if member.is_thin() || member.name() == b"__.PKGDEF" {
         return Ok(None);
@@ -36,8 +36,11 @@ fn object(library: &Source, member: &ArchiveMember<'_>) -> Result<Option<Part>> 
     let (offset, size) = member.file_range();
     let range = FileRange::new(offset, size);
     library.check(range).with_context(|| format!("member {}", terminal_text(member.name())))?;
-    let source =
-        if size <= TINY_SIZE { Source::from_bytes(library.bytes(range)?.to_vec()) } else { library.window(range) };
+    let source = match (size <= TINY_SIZE).then(|| library.bytes(range)).transpose()? {
+        Some(bytes) if skips(bytes) => return Ok(None),
+        Some(bytes) => Source::from_bytes(bytes.to_vec()),
+        None => library.window(range),
+    };
     Ok(matches!(Magic::of(&source)?, Some(Magic::Binary(_)))
         .then(|| Part { member: Some(member.name().to_vec()), source }))
 }

@@ -48,7 +48,7 @@ pub fn for_each_part<E>(source: &Source, visit: &mut impl FnMut(Result<Part>) ->
     for slice in universal::slices(source) {
         match slice.and_then(|slice| Ok((Magic::of(&slice)?, slice))) {
             Ok((Some(Magic::StaticLibrary), library)) => {
-                ar::objects(&library.for_hopping()).try_for_each(&mut *visit)?
+                ar::objects(&library.for_hopping(), |_| false).try_for_each(&mut *visit)?
             }
             Ok((Some(Magic::WasmComponent), outer)) => {
                 component::modules(&outer).into_iter().try_for_each(&mut *visit)?

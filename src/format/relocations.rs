@@ -32,6 +32,7 @@ impl<'a> Relocations<'a> {
             found: Self::default(),
             known_types: HashMap::default(),
             last_type: None,
+            last_section: None,
             // No encoding spends less than a byte of the file on a record and its field.
             entries_left: binary.source.size(),
         };
@@ -52,6 +53,11 @@ impl<'a> Relocations<'a> {
         let mut found = collector.found;
         sort(&mut found.records);
         found
+    }
+
+    /// Each type that some record has.
+    pub fn types(&self) -> &[RelocType] {
+        &self.types
     }
 
     pub fn type_of(&self, record: &Reloc) -> &RelocType {
@@ -113,6 +119,8 @@ pub(super) struct Collector<'a, 's> {
     found: Relocations<'a>,
     known_types: HashMap<(Numbering, u32), u32>,
     last_type: Option<((Numbering, u32), u32)>,
+    /// Its addresses and number. The next record is most often in the same one.
+    last_section: Option<(Range<u64>, u32)>,
     entries_left: u64,
 }
 
@@ -124,6 +132,7 @@ impl<'a> Collector<'a, '_> {
     }
 
     /// Reads one entry, whose failure is a warning. Fails only if the table has to be given up.
+    #[inline]
     pub fn entry(
         &mut self,
         table: impl Display,
@@ -146,10 +155,15 @@ impl<'a> Collector<'a, '_> {
         (&mut self.found.records, &self.found.types)
     }
 
+    #[inline]
     fn kind(&mut self, numbering: Numbering, number: u32) -> u32 {
-        if let Some((_, kind)) = self.last_type.filter(|(last, _)| *last == (numbering, number)) {
-            return kind;
+        match self.last_type {
+            Some((last, kind)) if last == (numbering, number) => kind,
+            _ => self.other_kind(numbering, number),
         }
+    }
+
+    fn other_kind(&mut self, numbering: Numbering, number: u32) -> u32 {
         let kind = *self.known_types.entry((numbering, number)).or_insert_with(|| {
             self.found.types.push(numbering.describe(number, self.binary.arch, self.binary.pointer_size));
             self.found.types.len() as u32 - 1
@@ -184,8 +198,17 @@ impl<'a> Collector<'a, '_> {
         Referent::Symbol(SymbolId(count as u32 - 1))
     }
 
-    pub fn place_at(&self, address: Address) -> Result<Place> {
-        self.binary.place_at(address).with_context(|| format!("no section or segment holds address {address}"))
+    #[inline]
+    pub fn place_at(&mut self, address: Address) -> Result<Place> {
+        if let Some((addresses, region)) = self.last_section.as_ref().filter(|(last, _)| last.contains(&address.0)) {
+            return Ok(Place { region: *region, offset: address.0 - addresses.start });
+        }
+        let place =
+            self.binary.place_at(address).with_context(|| format!("no section or segment holds address {address}"))?;
+        let start = address.0 - place.offset;
+        self.last_section = Some((start..start.saturating_add(self.binary.region(place).size), place.region))
+            .filter(|_| (place.region as usize) < self.binary.sections.len());
+        Ok(place)
     }
 
     /// Adds a record and gives it back, for a reader that has to correct its addend.

@@ -28,13 +28,10 @@ pub fn needs_context(howto: &Howto) -> bool {
 /// By the records' positions.
 pub fn in_code(index: &Index<'_, '_>) -> Vec<Distance> {
     let (binary, records) = (index.binary, &index.relocations.records);
-    let Some(find) = Isa::of(binary.arch).anchors else { return vec![None; records.len()] };
-    let of_section = |records: &[Reloc]| {
-        let mut distances = vec![None; records.len()];
+    let mut distances = vec![None; records.len()];
+    let Some(find) = Isa::of(binary.arch).anchors else { return distances };
+    let of_section = |(records, distances): (&[Reloc], &mut [Distance])| {
         let region = records[0].site.region;
-        if binary.region(records[0].site).kind != SectionKind::Code {
-            return distances;
-        }
         let is_asked = |record: &Reloc| record.stage == Stage::Link && needs_context(index.relocations.howto(record));
         let query = |record: &Reloc| AnchorQuery {
             kind: index.relocations.type_of(record).number,
@@ -50,13 +47,16 @@ pub fn in_code(index: &Index<'_, '_>) -> Vec<Distance> {
         for ((distance, _), query) in asked.zip(queries) {
             *distance = query.anchor.map(|anchor| anchor.wrapping_sub(query.field) as i32);
         }
-        distances
     };
-    let same_section = |left: &Reloc, right: &Reloc| left.site.region == right.site.region;
+    let mut rest = &mut distances[..];
+    let sections = records.chunk_by(|left, right| left.site.region == right.site.region);
+    let sections = sections.filter_map(|records| Some((records, rest.split_off_mut(..records.len())?)));
+    let code = sections.filter(|(records, _)| binary.region(records[0].site).kind == SectionKind::Code);
     match records.len() < PARALLEL_RECORDS {
-        true => records.chunk_by(same_section).flat_map(of_section).collect(),
-        false => records.par_chunk_by(same_section).flat_map_iter(of_section).collect(),
+        true => code.for_each(of_section),
+        false => code.collect::<Vec<_>>().into_par_iter().for_each(of_section),
     }
+    distances
 }
 
 /// Unwind and exception tables count from each field itself, although other tables point into them.

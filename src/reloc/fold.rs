@@ -17,6 +17,7 @@ pub enum Target {
 pub struct Folder<'i, 'a, 's> {
     index: &'i Index<'a, 's>,
     isa: &'static Isa,
+    /// Empty if no type needs any.
     anchors: Vec<Distance>,
     pub(super) quirks: Quirks,
 }
@@ -27,7 +28,11 @@ type Folded = Option<(Target, bool)>;
 impl<'i, 'a, 's> Folder<'i, 'a, 's> {
     pub fn new(index: &'i Index<'a, 's>) -> Self {
         let mut folder =
-            Self { index, isa: Isa::of(index.binary.arch), anchors: bias::in_code(index), quirks: Quirks::of(index) };
+            Self { index, isa: Isa::of(index.binary.arch), anchors: Vec::new(), quirks: Quirks::of(index) };
+        if !index.relocations.types().iter().any(|kind| bias::needs_context(&kind.howto)) {
+            return folder;
+        }
+        folder.anchors = bias::in_code(index);
         let records = &index.relocations.records;
         let may_be_in_table =
             |position: usize| bias::may_be_in_table(index, &records[position], folder.anchors[position]);
@@ -196,7 +201,7 @@ impl<'i, 'a, 's> Folder<'i, 'a, 's> {
             Origin::AlignedPlace => 0,
             _ => return (0, false),
         };
-        match (howto.anchor, self.anchors[position]) {
+        match (howto.anchor, self.anchors.get(position).copied().flatten()) {
             (Anchor::Fixed(anchor), _) => (i64::from(anchor) - counted, false),
             (Anchor::Context, Some(anchor)) => (i64::from(anchor) - counted, false),
             (Anchor::Context, None) => (-counted, region.kind == SectionKind::Code && bias::needs_context(howto)),

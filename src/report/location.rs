@@ -101,10 +101,18 @@ pub fn push_offset(out: &mut Vec<u8>, offset: i64) {
 
 /// A listing has three numbers on each of a million lines, and `write!` would double its time.
 pub fn push_hex(out: &mut Vec<u8>, value: u64) {
+    const PAIRS: [[u8; 2]; 256] = {
+        let (mut pairs, mut byte) = ([[0; 2]; 256], 0);
+        while byte < 256 {
+            pairs[byte] = [b"0123456789abcdef"[byte >> 4], b"0123456789abcdef"[byte & 15]];
+            byte += 1;
+        }
+        pairs
+    };
     let count = (value | 1).ilog2() as usize / 4 + 1;
-    let mut text = *b"0x0000000000000000";
-    for (digit, position) in text[2..2 + count].iter_mut().rev().zip(0..) {
-        *digit = b"0123456789abcdef"[(value >> (4 * position)) as usize & 15];
+    let (mut text, first) = (*b"0x0000000000000000", (value << (64 - 4 * count)).to_be_bytes());
+    for (pair, byte) in text[2..].as_chunks_mut().0.iter_mut().zip(first).take(if count <= 8 { 4 } else { 8 }) {
+        *pair = PAIRS[usize::from(byte)];
     }
     // A copy of fixed size needs no call.
     out.extend_from_slice(&text);

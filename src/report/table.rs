@@ -7,20 +7,19 @@ use super::{Palette, Tone};
 /// A longer cell pushes the rest of its own row along, and widens no other.
 const MAX_WIDTH: usize = 48;
 const GAP: usize = 2;
-const STRIDE: usize = 64;
+const STRIDE: usize = 32;
 
 /// Rows of cells that are already safe for a terminal.
 #[derive(Default)]
 pub struct Table {
     text: Vec<u8>,
     cells: Vec<Cell>,
-    widths: Vec<usize>,
-    column: usize,
 }
 
 struct Cell {
     end: usize,
-    width: usize,
+    /// In characters, up to one more than [`MAX_WIDTH`].
+    width: u8,
     tone: Tone,
     ends_row: bool,
 }
@@ -30,27 +29,17 @@ impl Table {
     pub fn cell(&mut self, tone: Tone, fill: impl FnOnce(&mut Vec<u8>)) {
         let start = self.text.len();
         fill(&mut self.text);
-        let width = match &self.text[start..] {
-            text if text.len() > 4 * MAX_WIDTH || text.is_ascii() => text.len(),
-            text => text.iter().filter(|byte| **byte & 0xc0 != 0x80).count(),
-        };
-        if self.column == self.widths.len() {
-            self.widths.push(0);
-        }
-        if width <= MAX_WIDTH {
-            self.widths[self.column] = self.widths[self.column].max(width);
-        }
+        let width = (self.text.len() - start).min(MAX_WIDTH + 1) as u8;
         self.cells.push(Cell { end: self.text.len(), width, tone, ends_row: false });
-        self.column += 1;
     }
 
+    #[inline]
     pub fn text(&mut self, tone: Tone, text: &str) {
         self.cell(tone, |out| out.extend_from_slice(text.as_bytes()));
     }
 
     pub fn end_row(&mut self) {
         self.cells.last_mut().into_iter().for_each(|last| last.ends_row = true);
-        self.column = 0;
     }
 
     /// A row that stands outside the columns.
@@ -59,31 +48,46 @@ impl Table {
         self.cells.push(Cell { end: self.text.len(), width: 0, tone, ends_row: true });
     }
 
+    fn column_widths(&mut self) -> Vec<u8> {
+        if !self.text.is_ascii() {
+            let mut start = 0;
+            for cell in &mut self.cells {
+                let characters = self.text[start..cell.end].iter().filter(|byte| **byte & 0xc0 != 0x80).count();
+                (cell.width, start) = (characters.min(cell.width.into()) as u8, cell.end);
+            }
+        }
+        let mut widths = Vec::new();
+        for row in self.cells.split_inclusive(|cell| cell.ends_row) {
+            widths.resize(widths.len().max(row.len()), 0);
+            for (width, cell) in widths.iter_mut().zip(row) {
+                *width = if usize::from(cell.width) <= MAX_WIDTH { cell.width.max(*width) } else { *width };
+            }
+        }
+        widths
+    }
+
     /// Appends the rows to `out` and starts afresh.
     pub fn drain_to(&mut self, out: &mut Vec<u8>, indent: usize, palette: &Palette) {
-        const SPACES: [u8; STRIDE] = [b' '; STRIDE];
+        const SPACES: [u8; 2 * STRIDE] = [b' '; 2 * STRIDE];
+        let (widths, is_plain, mut start) = (self.column_widths(), palette.heading.is_plain(), 0);
         out.reserve(2 * self.text.len() + STRIDE);
         self.text.extend_from_slice(&SPACES);
-        let is_plain = palette.heading.is_plain();
-        let (mut start, mut column) = (0, 0);
-        for cell in self.cells.drain(..) {
-            if column == 0 {
-                push_start(out, &SPACES, indent);
+        for row in self.cells.split_inclusive(|cell| cell.ends_row) {
+            let mut padding = indent;
+            for (cell, width) in row.iter().zip(&widths) {
+                push_start(out, &SPACES, padding);
+                if is_plain {
+                    push_start(out, &self.text[start..], cell.end - start);
+                } else {
+                    let style = palette.style(cell.tone);
+                    let _ = write!(out, "{style}{}{style:#}", String::from_utf8_lossy(&self.text[start..cell.end]));
+                }
+                (start, padding) = (cell.end, usize::from(width.saturating_sub(cell.width)) + GAP);
             }
-            if is_plain {
-                push_start(out, &self.text[start..], cell.end - start);
-            } else {
-                let style = palette.style(cell.tone);
-                let _ = write!(out, "{style}{}{style:#}", String::from_utf8_lossy(&self.text[start..cell.end]));
-            }
-            match cell.ends_row {
-                true => out.push(b'\n'),
-                false => push_start(out, &SPACES, self.widths[column].saturating_sub(cell.width) + GAP),
-            }
-            (start, column) = (cell.end, if cell.ends_row { 0 } else { column + 1 });
+            out.push(b'\n');
         }
         self.text.clear();
-        self.widths.clear();
+        self.cells.clear();
     }
 }
 

@@ -17,10 +17,12 @@ use super::walk::{Step, Walk};
 use super::{Event, Found, Options, Root, descend, guarded, open};
 use crate::source::os;
 
-const BATCH_FILES: usize = 256;
-const BATCH_FOLDERS: usize = 8;
+const BATCH_FILES: usize = 512;
+const BATCH_FOLDERS: usize = 32;
+/// Other threads may take a share of a batch, down to this fraction of it.
+const BATCH_PARTS: u64 = 32;
 const MAX_OPEN_BATCHES: usize = 64;
-const MAX_WAITING_BATCHES: usize = 1024;
+const MAX_WAITING_BATCHES: usize = 512;
 /// How many members of a package are shared out among the threads at once.
 const MEMBER_GROUP: usize = 16 << 10;
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
@@ -34,7 +36,7 @@ pub fn in_parallel<T: Send>(
     let mut walk = Walk::new(roots, options).fuse();
     // Half of the descriptors are left for files, and for the folders above the current one.
     let folder_limit = os::open_file_limit().map_or(usize::MAX, |limit| (limit as usize / 2).saturating_sub(4).max(2));
-    let open_limit = (4 * rayon::current_num_threads()).min(MAX_OPEN_BATCHES).min(folder_limit / 2);
+    let open_limit = (8 * rayon::current_num_threads()).min(MAX_OPEN_BATCHES).min(folder_limit / 2);
     let batch_folders = (folder_limit / open_limit).min(BATCH_FOLDERS);
     let (sender, receiver) = mpsc::channel();
     let examine = &|step| match open::examine(step, options) {
@@ -69,7 +71,11 @@ pub fn in_parallel<T: Send>(
                     let _ = sender.send((
                         number,
                         count,
-                        batch.into_par_iter().with_max_len(1).flat_map_iter(examine).collect(),
+                        batch
+                            .into_par_iter()
+                            .with_max_len(count.div_ceil(BATCH_PARTS) as usize)
+                            .flat_map_iter(examine)
+                            .collect(),
                     ));
                 });
                 waiting.push_back(None);

@@ -6,10 +6,15 @@
 
 use std::cmp::Reverse;
 
+use rayon::slice::ParallelSliceMut;
+
 use super::Index;
 use super::spans::{Basis, Span, Spans};
 use crate::format::{Binary, Content, Detail};
 use crate::model::{Address, Arch, Binding, Format, Home, Place, SectionKind, Suffix, Symbol, SymbolId, SymbolKind};
+
+/// Fewer are sorted sooner than another thread wakes.
+const PARALLEL_SPANS: usize = 16 << 10;
 
 /// The names, and Go's carriers.
 pub fn read(index: &Index<'_, '_>) -> (Spans, Spans) {
@@ -53,9 +58,21 @@ pub fn read(index: &Index<'_, '_>) -> (Spans, Spans) {
             None => Span { end: span.start + 1, basis: Basis::Guess, ..span },
         });
     }
-    let position = |span: &Span| (span.from, span.basis != Basis::Size, Reverse(span.end));
-    sized.sort_unstable_by(|left, right| {
-        position(left).cmp(&position(right)).then_with(|| rank(index, right.id).cmp(&rank(index, left.id)))
+    // As one number, which is compared without branches.
+    let position = |span: &Span| {
+        let start = u128::from(span.from.region) << 65 | u128::from(span.start) << 1;
+        (start | u128::from(span.basis != Basis::Size), Reverse(span.end))
+    };
+    match sized.len() < PARALLEL_SPANS {
+        true => sized.sort_unstable_by_key(position),
+        false => sized.par_sort_unstable_by_key(position),
+    }
+    sized.dedup_by(|alias, kept| {
+        let is_alias = position(alias) == position(kept);
+        if is_alias && rank(index, alias.id) < rank(index, kept.id) {
+            *kept = *alias;
+        }
+        is_alias
     });
     (Spans::flatten(sized), carriers)
 }

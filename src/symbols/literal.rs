@@ -19,9 +19,9 @@ pub fn at<'a>(binary: &'a Binary<'_>, place: Place) -> Option<&'a [u8]> {
 
 /// Among other constants, if the bytes look like a C string.
 pub fn likely_at<'a>(binary: &'a Binary<'_>, place: Place) -> Option<&'a [u8]> {
-    let start = may_hold_strings(binary, place).then(|| binary.peek(place))?.first_chunk::<MIN_LIKELY_SIZE>()?;
-    let string = start.iter().all(is_printable).then(|| at(binary, place))??;
-    is_text(string).then_some(string)
+    let rest = may_hold_strings(binary, place).then(|| binary.peek(place))?;
+    let is_likely = rest.first_chunk::<MIN_LIKELY_SIZE>()?.iter().all(is_printable);
+    is_likely.then(|| until_nul(&rest[..rest.len().min(MAX_SIZE)])).filter(|string| is_text(string))
 }
 
 pub fn counted<'a>(binary: &'a Binary<'_>, site: Place, target: Place) -> Option<&'a [u8]> {

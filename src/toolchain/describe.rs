@@ -8,7 +8,7 @@ use anyhow::Result;
 use super::detectors::precedence;
 use super::{Identity, Tool, identify};
 use crate::container::{Part, ar, component, universal};
-use crate::format::{Binary, Detail, Magic, Warnings, wasm};
+use crate::format::{Binary, Detail, Magic, Warnings, coff, wasm};
 use crate::model::{Arch, Format, Kind, terminal_text};
 use crate::source::Source;
 
@@ -77,7 +77,10 @@ fn of_library(library: &Source, warnings: &Warnings) -> Summary {
     let mut merged = Merged::default();
     let mut arch = None;
     let mut members_by_compiler: BTreeMap<String, (usize, Tool)> = BTreeMap::new();
-    for (member, ()) in ar::objects(library).filter_map(|part| of_part(part, warnings, |_| ())) {
+    // An import library has thousands of stubs, and the first tells all that they do: the architecture.
+    let mut has_stub = false;
+    let is_further_stub = |member: &[u8]| coff::is_import_stub(member) && std::mem::replace(&mut has_stub, true);
+    for (member, ()) in ar::objects(library, is_further_stub).filter_map(|part| of_part(part, warnings, |_| ())) {
         arch = arch.or(member.arch);
         for compiler in member.toolchains {
             members_by_compiler.entry(compiler.to_string()).or_insert((0, compiler)).0 += 1;

@@ -13,8 +13,8 @@ mod tool;
 mod version;
 
 use crate::format::Binary;
-use crate::model::Section;
-use detectors::DETECTORS;
+use crate::model::Format;
+use detectors::{DETECTORS, Detector};
 use probe::Probe;
 
 pub use crates::Crate;
@@ -46,10 +46,9 @@ impl Identity {
 pub fn identify(binary: &Binary<'_>) -> Identity {
     let probe = Probe::new(binary);
     let mut identity = Identity::default();
-    if is_import_stub(binary) {
-        return identity;
-    }
-    for detector in DETECTORS {
+    // A Go object's sections are its symbols, whose names say nothing of other tools.
+    let may_apply = |detector: &&Detector| binary.format() != Format::GoObject || detector.compiler == Some("go");
+    for detector in DETECTORS.iter().filter(may_apply) {
         (detector.detect)(&probe, &mut identity);
         // Whatever else a packed file shows belongs to the packer's stub.
         if identity.packer().is_some() {
@@ -61,14 +60,6 @@ pub fn identify(binary: &Binary<'_>) -> Identity {
     }
     identity.crates = binary.warnings.keep("section .dep-v0", crates::read(binary)).unwrap_or_default();
     identity
-}
-
-/// What dlltool writes for each import: the parts of an import table, a jump, and no compiler's work.
-fn is_import_stub(binary: &Binary<'_>) -> bool {
-    let is_import_part = |section: &Section<'_>| section.name.starts_with(b".idata$");
-    let is_jump = |section: &Section<'_>| section.size <= if section.name == b".text" { 16 } else { 0 };
-    binary.sections.iter().any(is_import_part)
-        && binary.sections.iter().all(|section| is_import_part(section) || is_jump(section))
 }
 
 /// The names that a primary compiler can have, in order of precedence.

@@ -27,6 +27,20 @@ pub fn recognises(head: &[u8]) -> bool {
         })
 }
 
+/// Whether `object` is what dlltool writes for each import: the parts of an import table, a jump, and no compiler's work.
+pub fn is_import_stub(object: &[u8]) -> bool {
+    let mut offset = 0;
+    let sections = pe::ImageFileHeader::parse(object, &mut offset).and_then(|header| header.sections(object, offset));
+    let is_import_part = |section: &pe::ImageSectionHeader| section.name.starts_with(b".idata$");
+    let is_jump = |section: &pe::ImageSectionHeader| {
+        section.size_of_raw_data.get(LE) <= if section.name == *b".text\0\0\0" { 16 } else { 0 }
+    };
+    sections.is_ok_and(|sections| {
+        sections.iter().any(is_import_part)
+            && sections.iter().all(|section| is_import_part(section) || is_jump(section))
+    })
+}
+
 pub fn arch(machine: pe::Machine) -> Arch {
     match machine {
         pe::IMAGE_FILE_MACHINE_I386 => Arch::I386,

@@ -8,6 +8,7 @@ use object::pe;
 
 use crate::model::FileRange;
 
+pub use header::is_import_stub;
 pub(super) use header::{arch, parse, read_tables, recognises};
 
 pub struct Coff<'a> {

@@ -172,10 +172,10 @@ fn convert<'a, Header: FileHeader<Endian = Endianness>>(
         })
     };
     let keep = |(index, entry)| {
-        binary
-            .warnings
-            .keep(format_args!("{} entry {index}", table.name), convert(index, entry))
-            .unwrap_or(Symbol::PLACEHOLDER)
+        convert(index, entry).unwrap_or_else(|cause| {
+            binary.warn(format_args!("{} entry {index}: {cause:#}", table.name));
+            Symbol::PLACEHOLDER
+        })
     };
     Ok(entries.iter().enumerate().map(keep).collect())
 }

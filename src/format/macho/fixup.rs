@@ -23,7 +23,7 @@ fn segment<'a>(collector: &Collector<'a, '_>, index: usize) -> Result<&'a Segmen
     collector.binary.segments.get(index).with_context(|| format!("segment {index} does not exist"))
 }
 
-fn site(collector: &Collector<'_, '_>, segment_index: usize, offset: u64) -> Result<Place> {
+fn site(collector: &mut Collector<'_, '_>, segment_index: usize, offset: u64) -> Result<Place> {
     collector.place_at(segment(collector, segment_index)?.address.plus(offset))
 }
 

@@ -81,7 +81,15 @@ impl<'b, 'a> Probe<'b, 'a> {
     pub fn find(&self, marker: &'a [u8]) -> impl Iterator<Item = FileOffset> {
         // An object cannot be stripped of its names, so its data is searched only if they show a language.
         let is_worthwhile = self.binary.kind != Kind::Object || self.name_hits().is_some_and(|hits| !hits.is_empty());
-        let hits = is_worthwhile.then(|| self.searched(&self.data_hits, || search::in_data(self.binary))).flatten();
+        // A comment would name the C compiler in place of a runtime that was missed, so with one all is searched.
+        let is_likely_c = || {
+            self.stated().is_empty()
+                && self.debug_producers.get().is_some_and(Vec::is_empty)
+                && self.name_hits().is_some_and(Hits::is_empty)
+                && search::imports_as_c_does(self.binary)
+        };
+        let search = || search::in_data(self.binary, is_likely_c);
+        let hits = is_worthwhile.then(|| self.searched(&self.data_hits, search)).flatten();
         hits.into_iter().flat_map(move |hits| hits.of(marker))
     }
 

@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use aho_corasick::{AhoCorasick, MatchKind};
+use memchr::memmem;
 use object::elf;
 
 use crate::format::{Binary, Detail, wasm};
@@ -11,6 +12,7 @@ use crate::toolchain::detectors::{DETECTORS, Detector};
 
 /// Enough for one string from each object of a large program.
 const MAX_HITS_OF_A_PATTERN: usize = 4096;
+const END_SIZE: u64 = 128 << 10;
 
 static SYMBOL_HINTS: LazyLock<Patterns> =
     LazyLock::new(|| Patterns::of(|detector| detector.symbols.iter().map(|hint| hint.as_bytes())));
@@ -106,14 +108,35 @@ pub fn in_symbol_names(binary: &Binary<'_>) -> Hits {
     SYMBOL_HINTS.search(binary, tables)
 }
 
-pub fn in_data(binary: &Binary<'_>) -> Hits {
+/// With `is_likely_c`, only the ends of large constant data are searched. That is where a linker puts the strings of a
+/// runtime, which comes before or after a program's own objects.
+pub fn in_data(binary: &Binary<'_>, is_likely_c: impl Fn() -> bool) -> Hits {
     if let Detail::Wasm(module) = &binary.detail {
         return MARKERS.search(binary, module.payload(binary, wasm::DATA));
     }
     if has_constants_among_code(binary) {
         return MARKERS.search(binary, binary.segments.iter().map(|segment| segment.file));
     }
-    MARKERS.search(binary, binary.sections.iter().filter(|section| holds_strings(section)).map(|section| section.file))
+    let is_large = |section: &Section<'_>| section.kind == SectionKind::ReadOnly && section.file.size > 3 * END_SIZE;
+    let sections = binary.sections.iter().filter(|section| holds_strings(section));
+    let skips_middles = sections.clone().any(is_large) && is_likely_c();
+    let ranges = sections.flat_map(|section| match section.file {
+        file if skips_middles && is_large(section) => [file.take(END_SIZE), file.skip(file.size - END_SIZE)],
+        file => [file, FileRange::default()],
+    });
+    MARKERS.search(binary, ranges)
+}
+
+/// Whether a file needs a C library, and not for what the runtimes of Rust, Zig and Haskell do. Each walks the loaded
+/// files; the first two also write vectors, and the last has a timer.
+pub fn imports_as_c_does(binary: &Binary<'_>) -> bool {
+    let Detail::Elf(file) = &binary.detail else { return false };
+    let dynamic = file.dynamic(binary);
+    // The end of a name is enough, since a linker may store one name as the tail of another.
+    let names = binary.surviving_bytes(dynamic.string_table(binary).unwrap_or_default());
+    let has = |name: &str| memmem::find(names, name.as_bytes()).is_some();
+    has("libc.so")
+        && !(has("dl_iterate_phdr\0") && (has("writev\0") || has("timerfd_create\0") || has("timer_create\0")))
 }
 
 /// As in XCOFF, Plan 9, the PE files of early Go, and any file without section headers.
