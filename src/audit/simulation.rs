@@ -11,7 +11,7 @@ use rayon::prelude::*;
 
 use super::Record;
 use crate::container::Node;
-use crate::deps::{Closure, Files, Module, NOT_A_LIBRARY, Provider, State, World, file_name};
+use crate::deps::{Closure, Files, Module, NOT_A_LIBRARY, Provider, State, World, file_name, parent};
 use crate::format::loading::Urgency;
 use crate::model::{Format, terminal_text};
 use crate::scan::{Origin, Package};
@@ -32,7 +32,7 @@ pub struct Outcome {
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Absence {
-    /// The release has it, and a plug-in's host may have loaded it already; or it was left out of the audit.
+    /// The release has it, for a plug-in's host to load or for installing to put in place; or it was left out of the audit.
     Doubtful,
     ForPlugIn,
     ForProgram,
@@ -49,7 +49,8 @@ struct Shipped {
     package: Option<Arc<Package>>,
     /// By real path.
     modules: HashMap<Vec<u8>, (usize, Arc<Module>)>,
-    names: HashSet<Vec<u8>>,
+    /// The folders that hold a library of each name.
+    folders: HashMap<Vec<u8>, Vec<Vec<u8>>>,
 }
 
 impl Files for Shipped {
@@ -86,7 +87,8 @@ impl Simulation {
             let package = record.place.as_ref().map(|place| &place.package);
             let shipped = scopes.entry(package.map(|package| &package.origin)).or_default();
             shipped.package = package.cloned();
-            shipped.names.insert(module.loading.soname.as_deref().unwrap_or(file_name(&module.real_path)).to_vec());
+            let name = module.loading.soname.as_deref().unwrap_or(file_name(&module.real_path));
+            shipped.folders.entry(name.to_vec()).or_default().push(parent(&module.real_path).to_vec());
             shipped.modules.entry(module.real_path.clone()).or_insert((position, module.clone()));
         }
         let mut outcomes = vec![Outcome::default(); records.len()];
@@ -153,8 +155,10 @@ impl Shipped {
                 let found = &closure.libraries[*found];
                 if matches!(found.state, State::Missing) && needed.urgency != Urgency::Weak {
                     let was_left_out = found.tried.iter().any(|(_, reason)| *reason == Some(NOT_A_LIBRARY));
+                    let folders = self.folders.get(&*needed.name);
+                    let is_staged = !is_whole && folders.is_some_and(|folders| is_staged(folders, &found.tried));
                     let absence = match is_program {
-                        _ if was_left_out || !is_program && self.names.contains(&*needed.name) => Absence::Doubtful,
+                        _ if was_left_out || is_staged || !is_program && folders.is_some() => Absence::Doubtful,
                         true => Absence::ForProgram,
                         false => Absence::ForPlugIn,
                     };
@@ -188,6 +192,13 @@ impl Shipped {
         let positions = closure.libraries.iter().map(|library| Some(self.modules.get(&library.module()?.real_path)?.0));
         positions.zip(outcomes).filter_map(|(position, outcome)| Some((position?, outcome))).collect()
     }
+}
+
+/// Whether a library lies where installing the release would put it in the loader's way, as in `stage/usr/lib`.
+/// A bare `lib` says nothing, since any bundle has one.
+fn is_staged(folders: &[Vec<u8>], tried: &[(Vec<u8>, Option<&str>)]) -> bool {
+    let mut searched = tried.iter().map(|(path, _)| parent(path)).filter(|folder| !parent(folder).is_empty());
+    searched.any(|searched| folders.iter().any(|folder| folder.ends_with(searched)))
 }
 
 impl Outcome {

@@ -75,6 +75,7 @@ gcc $H n.c -L. -lk -Wl,-rpath-link,.,--enable-new-dtags,-rpath,'$ORIGIN/../lib' 
 gcc $H n.c -L. -lk -Wl,-rpath-link,.,--disable-new-dtags,-rpath,'$ORIGIN/../lib' -o $O/dep-rpath.ok/bin/app
 cp libf.so libk.so $O/dep-runpath.bad/lib/; cp libf.so libk.so $O/dep-rpath.ok/lib/
 gcc -shared -fPIC l.c -o libnoname.so && gcc $H m.c "$PWD/libnoname.so" -o $O/needed-path.bad
+mkdir -p $O/dep-staged.ok/usr/{bin,lib} && cp libf.so $O/dep-staged.ok/usr/lib && gcc $H m.c -L. -lf -o $O/dep-staged.ok/usr/bin/app
 # wheels: same library under a false and a true platform tag
 for t in 17:bad 34:ok; do d=wheel-${t#*:}; mkdir -p $d/p; cp $O/hard.ok $d/p/tool
   (cd $d && python3 -m zipfile -c $O/p${t#*:}-1-py3-none-manylinux_2_${t%:*}_x86_64.whl p); done
@@ -122,6 +123,8 @@ printf X | dd of=$O/macho-stale.bad bs=1 seek=2000 conv=notrunc status=none
 llvm-lipo-19 -create $O/macho.ok $O/macho-pie.bad -output $O/macho-fat.bad
 clang-19 --target=arm64-apple-ios15-simulator -c e.c -o e-simulator.o
 ld64.lld-19 -arch arm64 e-simulator.o -dylib -platform_version ios-simulator 15.0 15.0 -o $O/macho-simulator.ok
+mkdir one each && cp $O/textrel.ok one/x.so && cp one/x.so each && cp $O/macho-simulator.ok each/x.dylib
+for d in one each; do python3 -m zipfile -c $O/p$d-1-py3-none-any.whl $d; done
 # Rust and Go
 rustc -O -C prefer-dynamic r.rs -o $O/rust.ok
 rustc -C prefer-dynamic "$PWD/r.rs" --remap-path-prefix "$PWD"=/home/ci/app -o $O/rust-paths.bad

@@ -15,7 +15,7 @@ pub static RULE: Rule = Rule {
         The rule loads each program and plug-in as `binspect deps` does, with only the release in sight. A library \
         counts as the system's if the manylinux or musllinux policy lists it, or `[target] libraries` does. In an \
         image nothing does, and a program's missing library is an error. What a deb, rpm, apk or conda package lacks \
-        is unknown, since another package may bring it.\n\n\
+        is unknown, since another package may bring it. So is a library in a staged system folder such as `usr/lib`.\n\n\
         Ship the library, or correct the run path.",
     check: Check::Release(check),
 };
@@ -54,7 +54,7 @@ fn judge(record: &Record, outcome: &Outcome, policy: &Policy) -> Judgement {
     let doubt = match worst {
         _ if is_managed => "another package may bring its libraries",
         _ if outcome.is_incomplete => "not all of the release could be searched",
-        Absence::Doubtful => "its libraries are in the release, where only the program that loads it can lead",
+        Absence::Doubtful => "its libraries are in the release, but only installing it or a host program leads there",
         Absence::ForPlugIn | Absence::ForProgram => {
             let is_in_image = package.is_some_and(|package| package.tree.is_root);
             let fix = if is_in_image {
@@ -72,7 +72,7 @@ fn judge(record: &Record, outcome: &Outcome, policy: &Policy) -> Judgement {
 
 #[cfg(test)]
 mod tests {
-    use crate::audit::Verdict::{Fail, Pass};
+    use crate::audit::Verdict::{Fail, Pass, Unknown};
     use crate::audit::testing::assert_verdicts;
 
     #[test]
@@ -84,6 +84,7 @@ mod tests {
                 ("dep-missing.bad", Fail),
                 ("dep-runpath.bad", Fail),
                 ("dep.ok", Pass),
+                ("dep-staged.ok", Unknown),
                 ("dep-rpath.ok", Pass),
                 ("musl.ok", Pass),
                 ("image.bad.tar", Fail),

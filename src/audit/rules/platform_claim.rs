@@ -20,7 +20,8 @@ pub static RULE: Rule = Rule {
         deb, rpm, apk or conda package, or an image's platform. The rule compares each binary's CPU, C library and \
         glibc or macOS floor with that.\n\n\
         Packages carry some binaries for other machines on purpose. So a binary for another system or CPU is passed \
-        over if its path names that CPU, or if it is a program beside binaries that do suit.\n\n\
+        over if its path names that CPU, if it is a program beside binaries that do suit, or if a package \
+        for any platform has binaries for several systems.\n\n\
         Build for the claimed platform, or change the claim.",
     check: Check::Release(check),
 };
@@ -36,12 +37,21 @@ fn check(survey: &Survey, _: &Policy) -> Vec<(usize, Judgement)> {
     let packages_at_home: BTreeSet<_> = survey.records.iter().filter(is_at_home).map(package).collect();
     let mut slices = BTreeMap::<&Origin, Vec<&Record>>::new();
     survey.records.iter().for_each(|record| slices.entry(&record.origin).or_default().push(record));
+    let mut formats = BTreeMap::<_, BTreeSet<&str>>::new();
+    survey
+        .records
+        .iter()
+        .for_each(|record| _ = formats.entry(package(record)).or_default().insert(record.summary.format.name()));
     let judge = |record: &Record| {
-        let has_company = packages_at_home.contains(&package(record));
+        let (has_company, is_for_many) =
+            (packages_at_home.contains(&package(record)), formats[&package(record)].len() > 1);
         let judgements = platforms(record).into_iter().map(|platform| {
             match slices[&record.origin].iter().any(|slice| runs_on(slice, &platform)) {
                 _ if runs_on(record, &platform) => of_libraries(record, &platform, &slices[&record.origin]),
                 true => Judgement::not_applicable("another of its slices is for the claimed CPU"),
+                false if platform.is_pure && is_for_many => {
+                    Judgement::not_applicable("its package has binaries for several systems")
+                }
                 false => of_stranger(record, &platform, has_company),
             }
         });
@@ -146,6 +156,15 @@ mod tests {
                 ("pcpu-1-py3-none-manylinux_2_34_aarch64.whl", Fail),
                 ("plibc-1-py3-none-musllinux_1_2_x86_64.whl", Fail),
             ],
+        );
+    }
+
+    #[test]
+    fn package_for_any_platform_may_carry_a_library_for_each() {
+        assert_verdicts(
+            &super::RULE,
+            "",
+            &[("pone-1-py3-none-any.whl", Fail), ("peach-1-py3-none-any.whl", NotApplicable)],
         );
     }
 }
