@@ -4,6 +4,7 @@ use anyhow::Result;
 
 use crate::container::{self, sha256};
 use crate::format::Binary;
+use crate::model::{Binding, Format};
 use crate::source::Source;
 use crate::symbols::Index;
 
@@ -13,6 +14,8 @@ pub struct Bulk {
     pub(super) size: u64,
     pub(super) sections: Sizes,
     pub(super) symbols: Sizes,
+    /// It is not stripped, so its names cover more than what it exports.
+    pub(super) has_local_names: bool,
 }
 
 /// Names with sizes. A name may come more than once.
@@ -48,8 +51,11 @@ impl Bulk {
                 bulk.sections.add(&region.name, region.size);
             }
             let index = Index::new(&binary, None);
-            for span in index.named_spans() {
-                bulk.symbols.add(index.symbol(span.id).name, span.end - span.from.offset);
+            // ELF has sizes, so what lacks one is a mark such as `__bss_start`.
+            for span in index.named_spans().iter().filter(|span| !span.is_guess() || binary.format() != Format::Elf) {
+                let symbol = index.symbol(span.id);
+                bulk.has_local_names |= symbol.binding == Binding::Local || !binary.is_linked();
+                bulk.symbols.add(symbol.name, span.end - span.from.offset);
             }
             binary.take_warnings().into_iter().next().map_or(Ok(()), |cause| Err(anyhow::anyhow!(cause)))
         })?;

@@ -54,7 +54,10 @@ pub fn changes(records: [&Record; 2], bulks: [&Bulk; 2]) -> Vec<Change> {
         changes.push(Change { aspect: Aspect::Size, name: "file".to_owned(), old, new, is_worse: false });
     }
     changes.extend(of_sizes(Aspect::Section, bulks.map(|bulk| &bulk.sections)));
-    changes.extend(of_sizes(Aspect::Symbol, bulks.map(|bulk| &bulk.symbols)));
+    // Against a stripped file, every function would seem to be new or gone.
+    if bulks[0].has_local_names == bulks[1].has_local_names {
+        changes.extend(of_sizes(Aspect::Symbol, bulks.map(|bulk| &bulk.symbols)));
+    }
     if changes.is_empty() {
         let [old, new] = bulks.map(|bulk| Value::Text(hex::encode(bulk.digest)));
         changes.push(Change { aspect: Aspect::Content, name: "SHA-256".to_owned(), old, new, is_worse: false });
@@ -123,6 +126,8 @@ fn of_sizes(aspect: Aspect, sides: [&Sizes; 2]) -> Vec<Change> {
     let mut by_name = HashMap::<&[u8], (&[u8], [Option<u64>; 2])>::default();
     for (side, sizes) in sides.into_iter().enumerate() {
         for (name, size) in sizes.iter() {
+            // rustc names each constant by a hash, so they can only be compared together.
+            let name = if name.starts_with(b"anon.") { b"anon.*" } else { name };
             let total = &mut by_name.entry(without_hash(name)).or_insert((name, [None; 2])).1[side];
             *total = Some(total.unwrap_or(0).saturating_add(size));
         }

@@ -29,6 +29,10 @@ impl Span {
         Self { from, end, start: from.offset, id, basis }
     }
 
+    pub fn is_guess(&self) -> bool {
+        self.basis == Basis::Guess
+    }
+
     pub fn distance_to(&self, place: Place) -> i64 {
         place.offset.wrapping_sub(self.start) as i64
     }

@@ -48,6 +48,12 @@ fn toolchain_and_exports_are_compared() {
 }
 
 #[test]
+fn stripping_removes_no_symbol() {
+    let found = changes(&releases(&[("old/app", "hard.ok"), ("new/app", "nosections.ok")]), 1, "change");
+    assert!(found.contains(&"size".to_owned()) && !found.contains(&"symbol".to_owned()), "{found:?}");
+}
+
+#[test]
 fn ambiguous_pairing_is_reported_and_not_guessed() {
     let folder = releases(&[("old/app-1.0", "hard.ok"), ("old/app-1.1", "pie.bad"), ("new/app-2.0", "stack.bad")]);
     assert_eq!(changes(&folder, 1, "change"), ["ambiguous"; 3]);
