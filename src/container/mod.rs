@@ -14,6 +14,7 @@ mod cpio;
 mod deb;
 mod digest;
 pub mod image;
+mod inflate;
 mod limits;
 mod listing;
 pub mod package;

@@ -8,15 +8,18 @@ use std::sync::Arc;
 
 use anyhow::{Result, anyhow, ensure};
 use zip::read::ZipArchiveMetadata;
-use zip::{System, ZipArchive, ZipReadOptions};
+use zip::{CompressionMethod, System, ZipArchive, ZipReadOptions};
 
+use super::inflate::with_inflated;
 use super::listing::{Item, Listing, MAX_NAME_SIZE};
 use super::package::Kind;
 use super::stream::{Stream, read_head};
 use super::{Content, Limits, conda};
+use crate::model::{ByteOrder, FileOffset, FileRange};
 use crate::source::{Source, Spool};
 
 const LOCAL_HEADER: &[u8] = b"PK\x03\x04";
+const LOCAL_HEADER_SIZE: usize = 30;
 const HEAD_BUFFER_SIZE: usize = 1 << 10;
 const BUFFER_SIZE: usize = 64 << 10;
 
@@ -59,8 +62,18 @@ impl Member {
 
     fn with_data<T>(&self, buffer_size: usize, read: impl FnOnce(&mut dyn Read) -> Result<T>) -> Result<T> {
         let Zip { source, directory } = &*self.zip;
-        let mut file = BufReader::with_capacity(buffer_size, source.reader(source.whole()));
-        read(&mut directory.entry(self.index)?.with_reader(&mut file, ZipReadOptions::default())?)
+        let entry = directory.entry(self.index)?;
+        if entry.compression() != CompressionMethod::Deflated {
+            let mut file = BufReader::with_capacity(buffer_size, source.reader(source.whole()));
+            return read(&mut entry.with_reader(&mut file, ZipReadOptions::default())?);
+        }
+        let (start, mut header) = (FileOffset(entry.header_start()), [0; LOCAL_HEADER_SIZE]);
+        source.read_into(start, &mut header)?;
+        ensure!(header.starts_with(LOCAL_HEADER), "its header is damaged");
+        // The header ends with the sizes of the name and of the extra field, which follow it.
+        let skipped: u64 = [26, 28].into_iter().filter_map(|at| ByteOrder::Little.read(&header, at, 2)).sum();
+        let data = FileRange { offset: start.plus(LOCAL_HEADER_SIZE as u64 + skipped), size: entry.compressed_size() };
+        with_inflated(BufReader::with_capacity(buffer_size, source.reader(data)), entry.crc32(), read)
     }
 }
 

@@ -72,6 +72,20 @@ fn encrypted_or_changed_package_gives_status_2() {
 }
 
 #[test]
+fn deflated_member_is_compared_with_its_checksum() {
+    let mut zip = samples("packages").read("plain.zip");
+    // In the directory, the checksum is 30 bytes before the name.
+    let checksum = memchr::memmem::rfind(&zip, b"usr/bin/app").unwrap() - 30;
+    zip[checksum] ^= 1;
+    scratch()
+        .with("a.zip", zip)
+        .run("version a.zip")
+        .ends(2)
+        .complains("usr/bin/app: its checksum")
+        .prints("hard: gcc");
+}
+
+#[test]
 fn members_before_a_cut_are_reported() {
     let program = samples("version").read("bin/gcc");
     let tar = tar_of(&[("first", &program), ("second", &program)]);
