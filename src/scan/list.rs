@@ -16,7 +16,7 @@ pub fn read_list(list: impl Read) -> io::Result<impl Iterator<Item = io::Result<
     let mut list = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(list);
     let mut start = Vec::new();
     list.by_ref().take(MAX_ENTRY_SIZE).read_to_end(&mut start)?;
-    let separator = if start.contains(&0) { 0 } else { b'\n' };
+    let separator = b"\0\n\r".iter().copied().find(|separator| start.contains(separator)).unwrap_or(b'\n');
     let mut list = Some(BufReader::new(Cursor::new(start).chain(list)));
     Ok(iter::from_fn(move || {
         let path = next_path(list.as_mut()?, separator).transpose();
@@ -38,7 +38,10 @@ fn next_path(list: &mut impl BufRead, separator: u8) -> io::Result<Option<PathBu
         entry.pop_if(|last| *last == separator);
         entry.pop_if(|last| *last == b'\r' && separator == b'\n');
         if !entry.trim_ascii().is_empty() {
-            return Ok(Some(os::path_from_bytes(&entry)));
+            // A name may end in a space, but an editor leaves one far more often.
+            let (path, trimmed) = (os::path_from_bytes(&entry), entry.trim_ascii());
+            let is_exact = separator == 0 || trimmed == entry || path.symlink_metadata().is_ok();
+            return Ok(Some(if is_exact { path } else { os::path_from_bytes(trimmed) }));
         }
     }
 }
@@ -54,7 +57,15 @@ mod tests {
     #[test]
     fn list_reads_the_same_however_it_was_saved() {
         let utf16: Vec<u8> = "\u{feff}a b\r\nc\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
-        for list in [&b"a b\nc\n"[..], b"a b\nc", b"\xef\xbb\xbfa b\r\n\r\n \r\nc\r\n", b"a b\0c\0", &utf16] {
+        for list in [
+            &b"a b\nc\n"[..],
+            b"a b\nc",
+            b"\xef\xbb\xbfa b\r\n\r\n \r\nc\r\n",
+            b"a b \n  c",
+            b"a b\rc\r",
+            b"a b\0c\0",
+            &utf16,
+        ] {
             assert_eq!(paths(list), ["a b", "c"], "{list:?}");
         }
     }
