@@ -36,6 +36,14 @@ x86_64-w64-mingw32-gcc -s hello.c -o mingw.exe; keep mingw.exe pe gcc "$(x86_64-
 
 rustc -O -C prefer-dynamic -C strip=symbols hello.rs -o rustc; keep rustc elf rustc "$rustc"
 objcopy -R .comment rustc rustc-no-comment; keep rustc-no-comment elf rustc "$rustc"
+# Large constants on both sides hide the standard library's strings from a search of the ends.
+echo '.section .rodata.pad,"aR"; .zero 400000' | as --noexecstack -o pad.o && cp pad.o pad2.o
+printf '#!/bin/sh\nexec cc pad.o "$@" pad2.o\n' >padded-cc && chmod +x padded-cc
+rustc -C opt-level=z -C lto -C panic=abort -C strip=symbols -C linker=./padded-cc -C link-arg=-fuse-ld=bfd hello.rs -o rustc-large
+objcopy -R .comment rustc-large; keep rustc-large elf rustc "$rustc"
+printf 'LIBRARY a.dll\nEXPORTS\nf\ng\nh\n' >a.def && x86_64-w64-mingw32-dlltool -d a.def -l imports.a
+x86_64-w64-mingw32-gcc -c hello.c -o mingw.o && ar qD imports.a mingw.o
+keep imports.a archive gcc "$(x86_64-w64-mingw32-gcc -dumpversion)"
 touch crates; craft crates crates
 objcopy --add-section .dep-v0=crates rustc rustc-auditable; keep rustc-auditable elf rustc "$rustc"
 rustc --crate-type rlib -A dead_code hello.rs -o hello.rlib --remap-path-prefix "$work"=.

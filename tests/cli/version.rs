@@ -6,7 +6,7 @@ fn each_sample_gets_its_compilers_own_name_and_version() {
     let records = samples("version").within("bin").records("version .");
     let mut found = columns(&records, "path format toolchain/name toolchain/version");
     [&mut expected, &mut found].into_iter().for_each(|rows| rows.sort());
-    assert_eq!(found.join("\n"), expected.join("\n"));
+    snapbox::assert_data_eq!(found.join("\n"), expected.join("\n"));
 }
 
 #[test]

@@ -127,16 +127,16 @@ pub fn in_data(binary: &Binary<'_>, is_likely_c: impl Fn() -> bool) -> Hits {
     MARKERS.search(binary, ranges)
 }
 
-/// Whether a file needs a C library, and not for what the runtimes of Rust, Zig and Haskell do. Each walks the loaded
-/// files; the first two also write vectors, and the last has a timer.
+/// Whether a file needs glibc, and not for what the runtimes of Rust, Zig and Haskell do. Each walks the loaded files.
+/// Rust's also describes errors in POSIX's way, Zig's writes vectors, and GHC's has a timer.
 pub fn imports_as_c_does(binary: &Binary<'_>) -> bool {
     let Detail::Elf(file) = &binary.detail else { return false };
     let dynamic = file.dynamic(binary);
     // The end of a name is enough, since a linker may store one name as the tail of another.
     let names = binary.surviving_bytes(dynamic.string_table(binary).unwrap_or_default());
     let has = |name: &str| memmem::find(names, name.as_bytes()).is_some();
-    has("libc.so")
-        && !(has("dl_iterate_phdr\0") && (has("writev\0") || has("timerfd_create\0") || has("timer_create\0")))
+    let is_for_runtime = ["__xpg_strerror_r\0", "writev\0", "timerfd_create\0", "timer_create\0"].into_iter().any(has);
+    has("libc.so.6\0") && !(is_for_runtime && has("dl_iterate_phdr\0"))
 }
 
 /// As in XCOFF, Plan 9, the PE files of early Go, and any file without section headers.
