@@ -19,7 +19,8 @@ pub fn demangle(name: &[u8]) -> Option<String> {
     let mut text = Bounded(String::with_capacity(2 * name.len()));
     if name.starts_with('?') {
         let flags = msvc_demangler::DemangleFlags::llvm();
-        return (name.len() <= MAX_MSVC_SIZE).then(|| msvc_demangler::demangle(name, flags).ok())?;
+        let is_affordable = name.len() <= MAX_MSVC_SIZE && super::msvc_cost::is_affordable(name.as_bytes());
+        text.write_str(&is_affordable.then(|| msvc_demangler::demangle(name, flags).ok())??).ok()?;
     } else if let Some(rust) = is_rust(name).then(|| rustc_demangle::try_demangle(name).ok()).flatten() {
         write!(text, "{rust:#}").ok()?;
     } else {

@@ -8,6 +8,7 @@ mod extents;
 mod go;
 mod line_table;
 mod literal;
+mod msvc_cost;
 mod query;
 mod spans;
 mod stubs;
@@ -23,6 +24,8 @@ use crate::model::{Address, Format, Home, Location, Name, Outer, Place, Stage, S
 use spans::{Basis, Spans};
 
 pub use demangle::{demangle, without_parameters};
+#[cfg(fuzzing)]
+pub use line_table::LineTable;
 pub use query::{Answer, Finder};
 pub use spans::Span;
 
@@ -167,7 +170,7 @@ impl<'a, 's> Index<'a, 's> {
             Some(span) => Location {
                 symbol: Some(if span.basis == Basis::Stub { self.stub_name(span.id) } else { self.name(span.id) }),
                 offset: span.distance_to(place),
-                guess: span.basis == Basis::Guess && span.distance_to(place) > 0,
+                guess: span.is_guess() && span.distance_to(place) > 0,
                 ..location
             },
         }
