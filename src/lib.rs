@@ -10,6 +10,8 @@ mod container;
 mod deps;
 mod diff;
 mod format;
+#[cfg(fuzzing)]
+pub mod fuzzing;
 #[cfg(test)]
 mod generated;
 mod graph;

@@ -14,6 +14,7 @@ mod symbols;
 mod version;
 mod why;
 
+use std::ffi::OsString;
 use std::io;
 use std::num::NonZeroUsize;
 use std::process::ExitCode;
@@ -69,7 +70,11 @@ pub fn command() -> clap::Command {
 
 /// Runs the command that the process's arguments name.
 pub fn run() -> ExitCode {
-    let cli = Cli::parse_from(version::respell_go_flags(std::env::args_os().collect()));
+    run_with(std::env::args_os().collect())
+}
+
+pub(crate) fn run_with(args: Vec<OsString>) -> ExitCode {
+    let cli = Cli::parse_from(version::respell_go_flags(args));
     let mut console = Console::new(cli.color);
     let outcome = dispatch(cli, &mut console);
     let finished = console.finish();

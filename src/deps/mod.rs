@@ -20,6 +20,8 @@ use crate::model::Format;
 use crate::scan::Origin;
 
 pub use bindings::{Binding, Provider};
+#[cfg(fuzzing)]
+pub use cache::parse as parse_cache;
 pub use files::{Disk, Files, InPackage, NOT_A_LIBRARY, Opened, file_name, parent};
 pub use system::is_usual_interpreter;
 

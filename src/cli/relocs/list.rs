@@ -16,7 +16,7 @@ use crate::report::relocs::{Listing, Options, Summary, Tally};
 use crate::symbols::Index;
 
 /// Small members of a library are listed side by side, up to this many bytes of them at once.
-const BATCH_SIZE: u64 = 1 << 20;
+const BATCH_SIZE: u64 = 2 << 20;
 
 /// What is left to say once a part's rows are written.
 #[derive(Default)]

@@ -20,6 +20,8 @@ use crate::model::{Address, FileRange};
 
 pub use dynamic::Dynamic;
 pub(super) use header::{is_core_dump, parse};
+#[cfg(fuzzing)]
+pub use packed::Packed;
 pub use symbol_versions::SymbolVersions;
 
 type Elf32 = elf::FileHeader32<Endianness>;

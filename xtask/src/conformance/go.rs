@@ -13,7 +13,9 @@ pub fn run(lab: &mut Lab<'_>) -> Result<()> {
         let _target = (shell.push_env("GOOS", "linux"), shell.push_env("GOARCH", goarch));
         let (template, folder) = ("{{if .Export}}packagefile {{.ImportPath}}={{.Export}}{{end}}", shell.current_dir());
         shell.write_file("importcfg", cmd!(shell, "go list -export -deps -f {template} runtime").read()?)?;
-        cmd!(shell, "go tool compile -trimpath {folder} -p main -importcfg importcfg -o go.o main.go kinds.go").quiet().run()?;
+        cmd!(shell, "go tool compile -trimpath {folder} -p main -importcfg importcfg -o go.o main.go kinds.go")
+            .quiet()
+            .run()?;
         cmd!(shell, "go tool link -importcfg importcfg -o linked go.o").quiet().run()?;
         let bytes = shell.read_binary_file("linked")?;
         let linked = object::File::parse(&*bytes)?;

@@ -1,0 +1,36 @@
+//! What the targets of `fuzz/` call. It exists only in a build by cargo-fuzz.
+
+use std::ffi::OsString;
+use std::path::Path;
+
+use crate::model::ByteOrder;
+
+/// Runs a parser on `bytes`. False if there is none of that name.
+pub fn parse(parser: &str, bytes: &[u8]) -> bool {
+    let text = || String::from_utf8_lossy(bytes);
+    for (order, is_64) in [(ByteOrder::Little, true), (ByteOrder::Big, false)] {
+        match parser {
+            "go-build-info" => _ = crate::toolchain::BuildInfo::default().read(&text()),
+            "go-line-table" => {
+                let table = crate::symbols::LineTable::parse(bytes, order);
+                table
+                    .iter()
+                    .for_each(|table| (0..table.function_count).for_each(|position| _ = table.function(position)));
+            }
+            // The reader of the table refuses more records than the file has words.
+            "packed-relocs" => {
+                _ = crate::format::elf::Packed::new(bytes, is_64).map(|all| all.take(bytes.len()).count())
+            }
+            "ld-so-cache" => _ = crate::deps::parse_cache(bytes, order),
+            "policy" => _ = crate::audit::Policy::parse(&text(), "policy"),
+            _ => return false,
+        }
+    }
+    true
+}
+
+/// Runs the program with `words`, in which `{}` stands for `file`.
+pub fn run(words: &str, file: &Path) {
+    let args = ["binspect"].into_iter().chain(words.split(' '));
+    crate::cli::run_with(args.map(|word| if word == "{}" { file.into() } else { OsString::from(word) }).collect());
+}
