@@ -9,6 +9,7 @@ use anyhow::{Context, Result, bail, ensure};
 use clap::ValueEnum;
 
 use super::console::{Console, Status};
+use super::format::{FormatArgs, Formats};
 use super::inputs::TreeArgs;
 use crate::audit::{self, Findings, Group, Level, Policy, RULES, Rule, Survey};
 use crate::model::terminal_text;
@@ -51,13 +52,8 @@ pub struct Args {
     #[arg(long, value_name = "COMMIT", value_parser = commit)]
     revision: Option<String>,
 
-    /// The form of the output
-    #[arg(long, value_enum, default_value_t, ignore_case = true)]
-    format: Format,
-
-    /// Short for --format json
-    #[arg(long, conflicts_with = "format")]
-    json: bool,
+    #[command(flatten)]
+    format: FormatArgs<Format>,
 
     /// Also write SARIF to this file
     #[arg(long, value_name = "FILE")]
@@ -94,6 +90,10 @@ enum Format {
     Json,
     Sarif,
     Markdown,
+}
+
+impl Formats for Format {
+    const JSON: Self = Self::Json;
 }
 
 fn commit(text: &str) -> Result<String, &'static str> {
@@ -157,7 +157,7 @@ fn report(args: &Args, findings: &Findings<'_>, console: &mut Console) -> Result
         };
         File::create(path).and_then(write).with_context(|| format!("--sarif {}", path.display()))?;
     }
-    match if args.json { Format::Json } else { args.format } {
+    match args.format.get() {
         Format::Text => return Ok(text::write(&mut console.out, findings, args.all, console.palette)?),
         Format::Markdown => return Ok(markdown::write(&mut console.out, findings, args.all)?),
         Format::Json => json::write(&mut console.out, findings, args.all)?,
@@ -188,12 +188,8 @@ fn policy(args: &Args) -> Result<Policy> {
         }
     }
     for (id, level) in given {
-        let is_meant = |rule: &&&Rule| {
-            id.map_or(
-                !matches!(rule.group, Group::Input) && !(args.only_regressions && rule.group == Group::Change),
-                |id| id == rule.id,
-            )
-        };
+        let is_spared = |group: Group| group == Group::Input || args.only_regressions && group == Group::Change;
+        let is_meant = |rule: &&&Rule| id.map_or(!is_spared(rule.group), |id| id == rule.id);
         policy.levels.extend(RULES.iter().filter(is_meant).map(|rule| (rule.id, level)));
     }
     Ok(policy)

@@ -7,7 +7,8 @@ use std::sync::Arc;
 use anyhow::{Result, ensure};
 
 use super::console::{Console, Status};
-use super::parts::{GraphFormat, GraphFormatArgs, Part, PartArgs};
+use super::format::{FormatArgs, GraphFormat};
+use super::parts::{Part, PartArgs};
 use crate::deps::{Closure, Disk, Files, InPackage, Module, State, World};
 use crate::format::Binary;
 use crate::report::deps::Report;
@@ -42,7 +43,7 @@ pub struct Args {
     bindings: bool,
 
     #[command(flatten)]
-    format: GraphFormatArgs,
+    format: FormatArgs<GraphFormat>,
 
     #[command(flatten)]
     parts: PartArgs,
@@ -54,7 +55,7 @@ struct Disks {
 }
 
 pub fn run(args: Args, console: &mut Console) -> Result<()> {
-    ensure!(!args.bindings || args.format.format() != GraphFormat::Dot, "--bindings has no DOT form");
+    ensure!(!args.bindings || args.format.get() != GraphFormat::Dot, "--bindings has no DOT form");
     if let Some(root) = &args.root {
         ensure!(root.is_dir(), "--root {}: not a folder", root.display());
     }
@@ -152,7 +153,7 @@ fn write(
     let report = Report { closure, origin: &part.origin, arch: binary.arch, palette: console.palette };
     let bindings = if args.bindings { closure.bindings() } else { Vec::new() };
     let out = &mut console.out;
-    match args.format.format() {
+    match args.format.get() {
         GraphFormat::Json if args.bindings => report.write_bindings_json(out, &bindings)?,
         GraphFormat::Json => report.write_json(out)?,
         GraphFormat::Text if args.bindings => report.write_bindings(out, &bindings, !args.parts.no_demangle)?,

@@ -7,6 +7,7 @@ use anyhow::Result;
 use clap::ValueEnum;
 
 use super::console::{Console, Status};
+use super::format::{FormatArgs, Formats};
 use super::inputs::WalkArgs;
 use crate::audit::{self, Inspection, Policy, Survey};
 use crate::container::universal;
@@ -30,13 +31,8 @@ pub struct Args {
     /// The same, of the later release
     new: PathBuf,
 
-    /// The form of the output
-    #[arg(long, value_enum, default_value_t, ignore_case = true)]
-    format: Format,
-
-    /// Short for --format json
-    #[arg(long, conflicts_with = "format")]
-    json: bool,
+    #[command(flatten)]
+    format: FormatArgs<Format>,
 
     #[command(flatten)]
     walk: WalkArgs,
@@ -48,6 +44,10 @@ enum Format {
     Text,
     Json,
     Markdown,
+}
+
+impl Formats for Format {
+    const JSON: Self = Self::Json;
 }
 
 pub fn run(args: Args, console: &mut Console) -> Result<()> {
@@ -73,7 +73,7 @@ pub fn run(args: Args, console: &mut Console) -> Result<()> {
             console.message(Status::AllWell, survey.roots[0].display(), "holds no binaries")?;
         }
     }
-    match if args.json { Format::Json } else { args.format } {
+    match args.format.get() {
         Format::Text => write_text(&mut console.out, &comparison, console.palette)?,
         Format::Markdown => write_markdown(&mut console.out, &comparison)?,
         Format::Json => {

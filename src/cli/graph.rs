@@ -7,7 +7,8 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 
 use super::console::Console;
-use super::parts::{GraphFormat, GraphFormatArgs, PartArgs};
+use super::format::{FormatArgs, GraphFormat};
+use super::parts::PartArgs;
 use crate::format::Binary;
 use crate::graph::{Edge, Graph, Lookup, NodeId, Unit};
 use crate::model::terminal_text;
@@ -24,7 +25,7 @@ pub struct GraphArgs {
     pub root: Vec<String>,
 
     #[command(flatten)]
-    pub format: GraphFormatArgs,
+    pub format: FormatArgs<GraphFormat>,
 
     #[command(flatten)]
     parts: PartArgs,
@@ -49,7 +50,7 @@ impl GraphArgs {
                 console.damage(&part.origin, binary.take_warnings())
             })
         })?;
-        let has_titles = by_arch.len() > 1 && self.format.format() == GraphFormat::Text;
+        let has_titles = by_arch.len() > 1 && self.format.get() == GraphFormat::Text;
         for (arch, units) in by_arch {
             let (graph, heading) = (Graph::link(units, &self.root), console.palette.heading);
             if has_titles {
@@ -71,7 +72,7 @@ impl GraphArgs {
         edges: &[Edge],
         marked: &[NodeId],
     ) -> io::Result<()> {
-        match self.format.format() {
+        match self.format.get() {
             GraphFormat::Text => report.write_edges(&mut console.out, edges),
             GraphFormat::Json => report.write_edges_json(&mut console.out, edges),
             GraphFormat::Dot => report.write_dot(&mut console.out, edges, marked),

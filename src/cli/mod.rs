@@ -4,6 +4,7 @@ mod audit;
 mod console;
 mod deps;
 mod diff;
+mod format;
 mod graph;
 mod inputs;
 mod parts;

@@ -3,65 +3,12 @@
 use std::io;
 use std::path::PathBuf;
 
-use clap::ValueEnum;
-
 use super::console::{Console, Status};
 use super::inputs::OpenArgs;
 use crate::container;
 use crate::format::Binary;
 use crate::scan::{Found, Origin};
 use crate::source::Source;
-
-#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
-enum Format {
-    #[default]
-    Text,
-    Json,
-}
-
-/// For commands that write only text and JSON.
-#[derive(clap::Args)]
-pub struct FormatArgs {
-    /// The form of the output
-    #[arg(long, value_enum, default_value_t, ignore_case = true)]
-    format: Format,
-
-    /// Short for --format json
-    #[arg(long, conflicts_with = "format")]
-    json: bool,
-}
-
-impl FormatArgs {
-    pub fn is_json(&self) -> bool {
-        self.json || self.format == Format::Json
-    }
-}
-
-#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
-pub enum GraphFormat {
-    #[default]
-    Text,
-    Json,
-    Dot,
-}
-
-/// For commands whose answer is a graph.
-#[derive(clap::Args)]
-pub struct GraphFormatArgs {
-    /// The form of the output
-    #[arg(long, value_enum, default_value_t, ignore_case = true)]
-    format: GraphFormat,
-
-    /// Short for --format json
-    #[arg(long, conflicts_with = "format")]
-    json: bool,
-}
-
-impl GraphFormatArgs {
-    pub fn format(&self) -> GraphFormat {
-        if self.json { GraphFormat::Json } else { self.format }
-    }
-}
 
 #[derive(clap::Args)]
 pub struct PartArgs {

@@ -6,8 +6,8 @@ use std::num::NonZeroUsize;
 use anyhow::{Result, ensure};
 
 use super::console::Console;
+use super::format::GraphFormat;
 use super::graph::{GraphArgs, node_named};
-use super::parts::GraphFormat;
 use crate::graph::{Direction, NodeId};
 use crate::report::refs::Report;
 
@@ -62,7 +62,7 @@ pub fn run(args: Args, console: &mut Console) -> Result<()> {
 
 fn write_unreachable(args: &GraphArgs, console: &mut Console, report: &Report<'_>) -> Result<()> {
     let dead = report.graph.unreachable(&args.roots(report.graph)?);
-    Ok(match args.format.format() {
+    Ok(match args.format.get() {
         GraphFormat::Text => report.write_unreachable(&mut console.out, &dead),
         GraphFormat::Json => report.write_unreachable_json(&mut console.out, &dead),
         GraphFormat::Dot => {

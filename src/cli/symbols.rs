@@ -8,7 +8,8 @@ use std::slice;
 use anyhow::{Result, ensure};
 
 use super::console::{Console, Status};
-use super::parts::{FormatArgs, Part, PartArgs};
+use super::format::{FormatArgs, ListFormat};
+use super::parts::{Part, PartArgs};
 use crate::format::Binary;
 use crate::model::Stage;
 use crate::report::Names;
@@ -37,7 +38,7 @@ pub struct Args {
     queries: Vec<OsString>,
 
     #[command(flatten)]
-    format: FormatArgs,
+    format: FormatArgs<ListFormat>,
 
     #[command(flatten)]
     parts: PartArgs,
@@ -101,8 +102,13 @@ fn with_report(
     };
     let index = Index::new(&binary, Some(Stage::Load));
     let names = Names::new(&index, !args.parts.no_demangle);
-    let report =
-        Report { index: &index, origin: &part.origin, names, palette: console.palette, is_json: args.format.is_json() };
+    let report = Report {
+        index: &index,
+        origin: &part.origin,
+        names,
+        palette: console.palette,
+        is_json: args.format.get() == ListFormat::Json,
+    };
     write(console, &report, part.title(&binary, slice::from_ref(&args.file)))?;
     console.damage(&part.origin, binary.take_warnings())
 }

@@ -10,6 +10,7 @@ use clap::ValueEnum;
 use clap::builder::PossibleValuesParser;
 
 use super::console::{Console, Status};
+use super::format::{FormatArgs, Formats};
 use super::inputs::TreeArgs;
 use crate::report::version::{csv, go_json, json, text::Text};
 use crate::scan::{self, Found, Mention, Origin};
@@ -27,6 +28,7 @@ Examples:
   binspect version dist/
   binspect version --explain /usr/bin/ls
   binspect version --toolchain go -m ~/go/bin
+  binspect version -m -json app    # Go's spelling of --format go-json
   find . -newer stamp -print0 | binspect version --json --files-from -")]
 pub struct Args {
     /// Also print embedded modules and build settings
@@ -54,13 +56,8 @@ pub struct Args {
           value_parser = PossibleValuesParser::new(toolchain::compiler_names().chain([UNKNOWN])))]
     toolchain: Vec<String>,
 
-    /// The form of the output; Go's `-m -json` selects go-json
-    #[arg(long, value_enum, default_value_t, ignore_case = true)]
-    format: Format,
-
-    /// Short for --format json
-    #[arg(long, conflicts_with = "format")]
-    json: bool,
+    #[command(flatten)]
+    format: FormatArgs<Format>,
 
     #[command(flatten)]
     tree: TreeArgs,
@@ -75,6 +72,10 @@ enum Format {
     Csv,
 }
 
+impl Formats for Format {
+    const JSON: Self = Self::Json;
+}
+
 /// Translates Go's `-json`, which would otherwise be read as `-j son`.
 pub fn respell_go_flags(mut args: Vec<OsString>) -> Vec<OsString> {
     let flags = args.iter_mut().take_while(|arg| *arg != "--").skip_while(|arg| *arg != "version");
@@ -83,7 +84,7 @@ pub fn respell_go_flags(mut args: Vec<OsString>) -> Vec<OsString> {
 }
 
 pub fn run(args: Args, console: &mut Console) -> Result<()> {
-    let format = if args.json { Format::Json } else { args.format };
+    let format = args.format.get();
     if args.tree.is_empty() {
         let has_flags = args.modules || args.verbose || args.packages || args.explain || !args.toolchain.is_empty();
         ensure!(!has_flags && format == Format::Text, "these options need a path to inspect");

@@ -66,12 +66,13 @@ impl Graph {
     fn called(&self, query: &str, is_wanted: impl Fn(&Node) -> bool + Sync) -> Vec<NodeId> {
         let is_demangled =
             |name: &[u8]| demangle(name).is_some_and(|name| name == query || without_parameters(&name) == query);
-        let ways: [&(dyn Fn(&[u8]) -> bool + Sync); 3] = [
+        type Way<'w> = &'w (dyn Fn(&[u8]) -> bool + Sync);
+        let ways: [Way<'_>; 3] = [
             &|name| name == query.as_bytes(),
             &|name| name.strip_prefix(b"_") == Some(query.as_bytes()),
             &is_demangled,
         ];
-        let by_name = |matches: &(dyn Fn(&[u8]) -> bool + Sync)| -> Vec<NodeId> {
+        let by_name = |matches: Way<'_>| -> Vec<NodeId> {
             self.names()
                 .filter(|(node, name)| matches(name) && is_wanted(self.node(*node)))
                 .map(|(node, _)| node)
@@ -107,7 +108,7 @@ impl Graph {
             let name = demangle(name).unwrap_or_else(|| String::from_utf8_lossy(name).into_owned());
             let compared = short(without_parameters(&name));
             let distance = if compared.contains(&wanted) { 1 } else { strsim::levenshtein(&compared, &wanted) };
-            (distance <= wanted.len() / 3 + 1).then(|| (distance, name.len(), name))
+            (distance <= wanted.len() / 3 + 1).then_some((distance, name.len(), name))
         };
         let mut scored: Vec<_> = self.names().filter_map(score).collect();
         scored.sort_unstable();

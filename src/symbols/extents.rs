@@ -36,10 +36,19 @@ pub fn read(index: &Index<'_, '_>) -> (Spans, Spans) {
             boundaries.push(start);
         }
     }
+    // As one number, which is compared without branches.
+    let position = |span: &Span| {
+        let start = u128::from(span.from.region) << 65 | u128::from(span.start) << 1;
+        (start | u128::from(span.basis != Basis::Size), Reverse(span.end))
+    };
+    match sized.len() < PARALLEL_SPANS {
+        true => sized.sort_unstable_by_key(position),
+        false => sized.par_sort_unstable_by_key(position),
+    }
     if !sizeless.is_empty() || !carriers.is_empty() {
         let starts_anew = |span: &&Span| !index.symbol(span.id).is_alt_entry;
         boundaries.extend(sized.iter().chain(&sizeless).chain(&carriers).filter(starts_anew).map(|span| span.from));
-        boundaries.sort_unstable();
+        boundaries.sort();
     }
     let next_boundary = |start: Place| match boundaries.get(boundaries.partition_point(|place| *place <= start)) {
         Some(next) if next.region == start.region => next.offset,
@@ -58,15 +67,8 @@ pub fn read(index: &Index<'_, '_>) -> (Spans, Spans) {
             None => Span { end: span.start + 1, basis: Basis::Guess, ..span },
         });
     }
-    // As one number, which is compared without branches.
-    let position = |span: &Span| {
-        let start = u128::from(span.from.region) << 65 | u128::from(span.start) << 1;
-        (start | u128::from(span.basis != Basis::Size), Reverse(span.end))
-    };
-    match sized.len() < PARALLEL_SPANS {
-        true => sized.sort_unstable_by_key(position),
-        false => sized.par_sort_unstable_by_key(position),
-    }
+    // This sort is quick on what is in order already.
+    sized.sort_by_key(position);
     sized.dedup_by(|alias, kept| {
         let is_alias = position(alias) == position(kept);
         if is_alias && rank(index, alias.id) < rank(index, kept.id) {

@@ -3,6 +3,8 @@
 use std::fs::File;
 use std::io::{BufWriter, Write};
 use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use anyhow::{Context, Result, bail, ensure};
 
@@ -75,12 +77,20 @@ fn replace(path: &Path, input: &Path, write: impl FnOnce(&mut BufWriter<&File>) 
     ensure!(input.canonicalize()? != path, "it is the input, which binspect never changes");
     ensure!(!path.exists() || path.is_file(), "it is not a regular file");
     let folder = path.parent().context("it is not a file's name")?;
+    // An interrupt waits until the unfinished copy can be removed.
+    let interrupt = Arc::new(AtomicUsize::new(0));
+    for &signal in signal_hook::consts::TERM_SIGNALS {
+        signal_hook::flag::register_usize(signal, interrupt.clone(), signal as usize)?;
+    }
     // The usual temporary file is readable by its owner alone.
     let copy = tempfile::Builder::new().prefix(".binspect").make_in(folder, |path| File::create_new(path))?;
     let mut file = BufWriter::new(copy.as_file());
     write(&mut file)?;
     file.flush()?;
     drop(file);
-    copy.persist(&path)?;
+    match interrupt.load(Ordering::SeqCst) {
+        0 => drop(copy.persist(&path)?),
+        signal => copy.close().and_then(|()| signal_hook::low_level::emulate_default_handler(signal as i32))?,
+    }
     Ok(())
 }

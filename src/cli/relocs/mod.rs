@@ -9,7 +9,8 @@ use anyhow::{Context, Result};
 use clap::builder::PossibleValuesParser;
 
 use super::console::Console;
-use super::parts::{FormatArgs, PartArgs};
+use super::format::{FormatArgs, ListFormat};
+use super::parts::PartArgs;
 use crate::reloc::{Filter, Placement, Status, Verdict};
 use crate::report::relocs::Options;
 
@@ -42,7 +43,7 @@ pub struct Args {
     explain: bool,
 
     #[command(flatten)]
-    format: FormatArgs,
+    format: FormatArgs<ListFormat>,
 
     #[command(flatten)]
     parts: PartArgs,
@@ -115,7 +116,7 @@ pub fn run(args: Args, console: &mut Console) -> Result<()> {
     let options = Options {
         filter: &filter,
         palette: console.palette,
-        is_json: args.format.is_json(),
+        is_json: args.format.get() == ListFormat::Json,
         demangles: !args.parts.no_demangle,
         verifies: args.verify,
         explains: args.explain,
