@@ -18,7 +18,8 @@ pub fn objects(library: &Source, mut skips: impl FnMut(&[u8]) -> bool) -> impl I
         Ok(archive) => (Some(archive), None),
         Err(cause) => (None, Some(Err(cause))),
     };
-    let members = archive.into_iter().flat_map(|archive| archive.members()).enumerate();
+    let members = archive.into_iter().flat_map(|archive| archive.members());
+    let members = members.take_while(|_| library.failure().is_none()).enumerate();
     let objects = members.filter_map(move |(index, member)| {
         member
             .with_context(|| format!("archive member {index}"))
@@ -29,6 +30,7 @@ pub fn objects(library: &Source, mut skips: impl FnMut(&[u8]) -> bool) -> impl I
 }
 
 fn object(library: &Source, member: &ArchiveMember<'_>, skips: impl FnOnce(&[u8]) -> bool) -> Result<Option<Part>> {
+    library.name(|| anyhow::Ok(member.name()))?;
     // Go's export data has an object's header and no code.
     if member.is_thin() || member.name() == b"__.PKGDEF" {
         return Ok(None);

@@ -16,9 +16,10 @@ mod verify;
 
 use std::sync::OnceLock;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use crate::model::{Location, Reloc, Stage};
+use crate::source::NAME_LIMIT;
 use crate::symbols::Index;
 use resolve::Resolver;
 use slots::Slots;
@@ -47,12 +48,33 @@ pub struct Row<'i, 'a> {
 
 impl<'i, 'a, 's> Linker<'i, 'a, 's> {
     pub fn new(index: &'i Index<'a, 's>, placement: &'i Placement) -> Result<Self> {
-        Ok(Self {
+        let linker = Self {
             index,
             folder: Folder::new(index),
             resolver: Resolver::new(index, placement)?,
             slots: OnceLock::new(),
-        })
+        };
+        linker.check_names().map(|()| linker)
+    }
+
+    /// Refuses records that repeat a huge name so often that their listing would dwarf the file.
+    fn check_names(&self) -> Result<()> {
+        let (index, count) = (self.index, self.index.relocations.records.len());
+        let size = |location: Option<Location<'_>>| {
+            let Location { symbol, outer, .. } = location.unwrap_or_default();
+            (symbol.map_or(0, |name| name.text.len()) + outer.map_or(0, |outer| outer.name.len())) as u64
+        };
+        let of_row = |position: usize| {
+            size(Some(index.locate_site(index.relocations.records[position].site)))
+                + size(self.folder.location(position))
+        };
+        let limit = index.binary.source.name_limit();
+        let is_surely_within = (4 * count as u64).saturating_mul(index.longest_name() as u64) <= limit;
+        ensure!(
+            is_surely_within || (0..count).map(of_row).sum::<u64>() <= limit,
+            "the names in its records add up to more than the limit of {NAME_LIMIT}"
+        );
+        Ok(())
     }
 
     pub fn row(&self, position: usize, verifies: bool) -> Row<'i, 'a> {

@@ -16,6 +16,7 @@ use crate::model::{json_text, terminal_text};
 use crate::symbols::demangle;
 
 const ROWS_AT_ONCE: usize = 2048;
+const BYTES_AT_ONCE: usize = 8 << 20;
 
 /// The first reference from one symbol to another. `path` and `member` are those of `from`.
 #[derive(Serialize)]
@@ -88,12 +89,16 @@ impl<'g> Report<'g> {
     }
 
     fn write_rows<T>(&self, out: &mut impl Write, rows: &[T], add: impl Fn(&mut Table, &T)) -> io::Result<()> {
-        rows.chunks(ROWS_AT_ONCE).try_for_each(|rows| {
-            let (mut table, mut text) = (Table::default(), Vec::new());
-            rows.iter().for_each(|row| add(&mut table, row));
-            table.drain_to(&mut text, 0, &self.palette);
-            out.write_all(&text)
-        })
+        let mut table = Table::default();
+        for (row, count) in rows.iter().zip(1..) {
+            add(&mut table, row);
+            if count % ROWS_AT_ONCE == 0 || count == rows.len() || table.size() > BYTES_AT_ONCE {
+                let mut text = Vec::new();
+                table.drain_to(&mut text, 0, &self.palette);
+                out.write_all(&text)?;
+            }
+        }
+        Ok(())
     }
 
     pub fn write_edges(&self, out: &mut impl Write, edges: &[Edge]) -> io::Result<()> {

@@ -38,6 +38,11 @@ impl Table {
         self.cell(tone, |out| out.extend_from_slice(text.as_bytes()));
     }
 
+    /// In bytes, without padding.
+    pub fn size(&self) -> usize {
+        self.text.len()
+    }
+
     pub fn end_row(&mut self) {
         self.cells.last_mut().into_iter().for_each(|last| last.ends_row = true);
     }

@@ -11,6 +11,7 @@ mod stream;
 
 use std::fs::File;
 use std::io;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use anyhow::{Result, anyhow, ensure};
@@ -24,6 +25,8 @@ pub use spool::Spool;
 /// The largest table or section that is held in memory at once.
 pub const MAX_TABLE_SIZE: u64 = 4 << 30;
 
+pub const NAME_LIMIT: &str = "64 MiB and 64 times the file's size";
+
 enum Storage {
     File(File),
     Memory { bytes: Vec<u8>, _lease: Lease },
@@ -36,6 +39,7 @@ pub struct Source {
     cache: Cache,
     /// object's `ReadRef` cannot carry an error, so the first one waits here.
     failure: OnceLock<String>,
+    name_bytes: AtomicU64,
 }
 
 impl Source {
@@ -49,7 +53,7 @@ impl Source {
     }
 
     fn new(storage: Arc<Storage>, start: u64, size: u64) -> Self {
-        Self { storage, start, size, cache: Cache::default(), failure: OnceLock::new() }
+        Self { storage, start, size, cache: Cache::default(), failure: OnceLock::new(), name_bytes: AtomicU64::new(0) }
     }
 
     pub fn size(&self) -> u64 {
@@ -149,6 +153,24 @@ impl Source {
         Ok(())
     }
 
+    /// Counts the name that `read` finds. Entries can share their names' bytes, so without a limit a small file could
+    /// keep its reader busy for hours.
+    #[inline]
+    pub fn name<'n, E: Into<anyhow::Error>>(&self, read: impl FnOnce() -> Result<&'n [u8], E>) -> Result<&'n [u8]> {
+        if self.name_bytes.load(Ordering::Relaxed) > self.name_limit() {
+            return Err(self.fail(format!("its names add up to more than the limit of {NAME_LIMIT}")));
+        }
+        let name = read();
+        // A name without an end may have been searched to the end of the file.
+        self.name_bytes.fetch_add(name.as_ref().map_or(self.size / 64, |name| name.len() as u64), Ordering::Relaxed);
+        name.map_err(Into::into)
+    }
+
+    /// See [`NAME_LIMIT`].
+    pub fn name_limit(&self) -> u64 {
+        self.size.saturating_mul(64).saturating_add(64 << 20)
+    }
+
     /// The first read that failed for a reason other than a range past the end.
     pub fn failure(&self) -> Option<&str> {
         self.failure.get().map(String::as_str)
@@ -178,15 +200,18 @@ impl<'a> object::ReadRef<'a> for &'a Source {
 
     fn read_bytes_at_until(self, range: std::ops::Range<u64>, delimiter: u8) -> Result<&'a [u8], ()> {
         let available = self.clip(FileRange::new(range.start, range.end.saturating_sub(range.start)));
-        let mut wanted = 64;
-        loop {
-            let bytes = self.bytes(available.take(wanted)).map_err(drop)?;
-            match memchr::memchr(delimiter, bytes) {
-                Some(end) => return Ok(&bytes[..end]),
-                None if wanted >= available.size => return Err(()),
-                None => wanted *= 8,
+        let read = || {
+            let mut wanted = 64;
+            loop {
+                let bytes = self.bytes(available.take(wanted))?;
+                match memchr::memchr(delimiter, bytes) {
+                    Some(end) => return Ok(&bytes[..end]),
+                    None => ensure!(wanted < available.size, "a name has no end"),
+                }
+                wanted *= 8;
             }
-        }
+        };
+        self.name(read).map_err(drop)
     }
 }
 

@@ -40,7 +40,7 @@ pub fn functions<'a>(index: &Index<'a, '_>) -> Result<Vec<Symbol<'a>>> {
     let convert = |position| {
         let function = table.function(position)?;
         Ok(Symbol {
-            name: function.name,
+            name: binary.source.name(|| anyhow::Ok(function.name))?,
             value: text.plus(function.start).0,
             size: function.size,
             home: Home::Image,

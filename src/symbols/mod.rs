@@ -107,6 +107,12 @@ impl<'a, 's> Index<'a, 's> {
         self.tables().iter().map(|table| table.len()).sum()
     }
 
+    /// Of a symbol or a section.
+    pub fn longest_name(&self) -> usize {
+        let sections = self.binary.regions().iter().map(|region| region.name.len());
+        self.tables().into_iter().flatten().map(|symbol| symbol.name.len()).chain(sections).max().unwrap_or(0)
+    }
+
     pub fn symbols(&self) -> impl Iterator<Item = (SymbolId, &Symbol<'a>)> {
         (0..).map(SymbolId).zip(self.tables().into_iter().flatten())
     }

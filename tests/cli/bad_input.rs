@@ -47,3 +47,38 @@ fn no_command_panics_on_damaged_samples() {
         folder.run(&format!("{words} .")).ends(2);
     }
 }
+
+/// An ELF object in which many symbols, sections or records share one name of a megabyte.
+fn sharing_a_huge_name(symbols: usize, sections: usize, records: usize) -> Vec<u8> {
+    let words = |words: &[u64]| words.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<u8>>();
+    let names = [&b"\0"[..], &vec![b'a'; 1 << 20], b"\0\0\0\0\0\0\0"].concat();
+    let symbols = [words(&[0; 3]), words(&[0x0003_0012_0000_0001, 0, 8]).repeat(symbols)].concat();
+    let tables = [
+        (3, 0, names),
+        (2, 1 << 32 | 1, symbols),
+        (1, 0, vec![0; 8]),
+        (4, 3 << 32 | 2, words(&[0, 1 << 32 | 1, 0]).repeat(records)),
+    ];
+    let (mut body, mut headers) = (Vec::new(), words(&[0; 8]));
+    for (sh_type, links, bytes) in tables {
+        headers.extend(words(&[sh_type << 32, 0, 0, 64 + body.len() as u64, bytes.len() as u64, links, 1, 24]));
+        body.extend(bytes);
+    }
+    headers.extend(words(&[1 << 32 | 1, 0, 0, 64, 0, 0, 1, 0]).repeat(sections));
+    let counts = 1 << 48 | (5 + sections as u64) << 32 | 64 << 16;
+    [
+        words(&[0x0001_0102_464c_457f, 0, 0x0001_003e_0001, 0, 0, 64 + body.len() as u64, 64 << 32, counts]),
+        body,
+        headers,
+    ]
+    .concat()
+}
+
+#[test]
+fn huge_name_that_many_entries_share_is_refused() {
+    scratch().with("a.o", sharing_a_huge_name(1, 1, 1)).run("relocs a.o").ends(0).prints("R_X86_64_64");
+    for (symbols, sections, records) in [(9000, 0, 0), (1, 9000, 0), (1, 0, 9000)] {
+        let folder = scratch().with("a.o", sharing_a_huge_name(symbols, sections, records));
+        folder.run("relocs a.o").ends(2).complains("add up to more than the limit of 64 MiB");
+    }
+}

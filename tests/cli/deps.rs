@@ -93,3 +93,16 @@ fn package_is_searched_in_place() {
         assert!(found.contains(&expected.to_owned()), "{found:?}");
     }
 }
+
+/// As in a .NET assembly with native exports.
+#[test]
+fn export_directory_may_leave_its_tables_out_of_its_size() {
+    let original = samples("deps").within("windows");
+    let mut library = original.read("outer.dll");
+    let directory =
+        object::read::pe::PeFile64::parse(&*library).unwrap().dos_header().nt_headers_offset() as usize + 136;
+    library[directory + 4..][..4].copy_from_slice(&40u32.to_le_bytes());
+    let folder = scratch().with("outer.dll", library).with("app.exe", original.read("app.exe"));
+    let bindings = columns(&folder.run("deps --bindings --json app.exe").ends(1).records(), "symbol status");
+    assert!(bindings.contains(&"outer bound".to_owned()), "{bindings:?}");
+}

@@ -145,3 +145,21 @@ fn names_are_demangled_unless_that_is_turned_off() {
     samples("relocs").run("relocs mangled.o").prints("ns::add(int, int)");
     samples("relocs").run("relocs --no-demangle mangled.o").prints("_ZN2ns3addEii");
 }
+
+/// Go 1.17 does not pad a block to whole words.
+#[test]
+fn base_relocation_block_may_have_an_odd_count() {
+    let mut bytes = samples("relocs").read("imports.dll");
+    let file = object::read::pe::PeFile64::parse(&*bytes).unwrap();
+    let (start, size) = file
+        .data_directory(object::pe::IMAGE_DIRECTORY_ENTRY_BASERELOC)
+        .unwrap()
+        .file_range(&file.section_table())
+        .unwrap();
+    let (start, page) = (start as usize, bytes[start as usize..][..4].to_vec());
+    let block = |offset: u8, size: u32| [&page[..], &size.to_le_bytes(), &[offset, 0xa0]].concat();
+    let mut table = [block(0, 10), block(8, size - 10)].concat();
+    table.resize(size as usize, 0);
+    bytes[start..][..table.len()].copy_from_slice(&table);
+    assert_eq!(crate::support::scratch().with("a.dll", bytes).records("relocs --type *DIR64 a.dll").len(), 2);
+}

@@ -48,7 +48,14 @@ fn convert<'a, Header: CoffHeader>(binary: &Binary<'a>, header: &Header) -> Resu
             _ if entry.has_aux_section() => SymbolKind::Section,
             _ => SymbolKind::Label,
         };
-        Ok(Symbol { name: entry.name(table.strings())?, value, home, kind, binding, ..Symbol::PLACEHOLDER })
+        Ok(Symbol {
+            name: binary.source.name(|| entry.name(table.strings()))?,
+            value,
+            home,
+            kind,
+            binding,
+            ..Symbol::PLACEHOLDER
+        })
     };
     let mut symbols = vec![Symbol::PLACEHOLDER; table.len()];
     for (index, entry) in table.iter() {

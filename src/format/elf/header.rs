@@ -111,7 +111,8 @@ fn sections<'a, Header: FileHeader<Endian = Endianness>>(
         .and_then(|names| warnings.keep("section names", names));
 
     let convert = |(index, raw): (usize, &Header::SectionHeader)| {
-        let name = names.and_then(|names| warnings.keep(format_args!("section {index}"), raw.name(endian, names)));
+        let name = names
+            .and_then(|names| warnings.keep(format_args!("section {index}"), source.name(|| raw.name(endian, names))));
         let header = SectionHeader {
             sh_type: raw.sh_type(endian),
             sh_flags: raw.sh_flags(endian),

@@ -149,7 +149,7 @@ fn convert<'a, Header: FileHeader<Endian = Endianness>>(
             section => in_section(section.0.into())?,
         };
         Ok(Symbol {
-            name: if entry.st_name(endian) == 0 { b"" } else { entry.name(endian, names)? },
+            name: if entry.st_name(endian) == 0 { b"" } else { binary.source.name(|| entry.name(endian, names))? },
             value: entry.st_value(endian).into(),
             size: entry.st_size(endian).into(),
             home,

@@ -33,7 +33,9 @@ impl<'a> SymbolVersions<'a> {
         let mut steps = 0..2 * HIDDEN;
         let mut define = |index: u64, name: u64, is_default: bool| -> Result<()> {
             steps.next().context("more versions than an index can number")?;
-            let name = strings.read_bytes_at_until(name..strings.len() as u64, 0).ok().context("a name is missing")?;
+            let name = binary.source.name(|| {
+                strings.read_bytes_at_until(name..strings.len() as u64, 0).ok().context("a name is missing")
+            })?;
             let index = (index & !HIDDEN) as usize;
             by_index.resize(by_index.len().max(index + 1), None);
             by_index[index] = Some(SymbolVersion { name, is_default });

@@ -82,6 +82,7 @@ impl<'a> Blocks<'a> {
     /// The string that the length and offset at the start of `reference` stand for.
     pub fn string(&self, reference: &[u8]) -> Result<&'a [u8]> {
         let (length, offset) = (word(reference, 0) as usize, word(reference, 4) as usize);
-        self.tables.get(offset..).and_then(|rest| rest.get(..length)).context("a name is outside the string table")
+        let name = self.tables.get(offset..).and_then(|rest| rest.get(..length));
+        self.source.name(|| name.context("a name is outside the string table"))
     }
 }

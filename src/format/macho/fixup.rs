@@ -88,7 +88,8 @@ fn read_chains(
     let mut imports = Vec::new();
     for import in chains.imports(endian)? {
         let import = import.with_context(|| format!("import {}", imports.len()))?;
-        imports.push((collector.import(Symbol::undefined(import.name)), import.addend));
+        let name = collector.binary.source.name(|| anyhow::Ok(import.name))?;
+        imports.push((collector.import(Symbol::undefined(name)), import.addend));
     }
     let base = binary.image_base();
     let mut indices = 0..;

@@ -38,7 +38,7 @@ fn convert<'a, Header: MachHeader<Endian = Endianness>>(
 ) -> Result<Vec<Symbol<'a>>> {
     let table = symtab.symbols::<Header, _>(endian, binary.source)?;
     let convert = |entry: &'a Header::Nlist| -> Result<Symbol<'a>> {
-        let name = table.symbol_name(endian, entry)?;
+        let name = binary.source.name(|| table.symbol_name(endian, entry))?;
         if entry.is_stab() {
             return Ok(Symbol { name, ..Symbol::PLACEHOLDER });
         }

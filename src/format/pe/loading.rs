@@ -118,15 +118,21 @@ fn ordinal_name(ordinal: u16) -> Name {
 
 fn read_exports(file: &Pe<'_>, binary: &Binary<'_>, names: &mut Names, exports: &mut Vec<Export>) -> Result<()> {
     let Some((address, size)) = file.directory(pe::IMAGE_DIRECTORY_ENTRY_EXPORT) else { return Ok(()) };
-    let bytes = binary.source.bytes(stored(binary, address)?.take(size))?;
-    let table = ExportTable::parse(bytes, address.0.wrapping_sub(file.image_base.0) as u32)?;
+    let (start, rest) =
+        (address.0.wrapping_sub(file.image_base.0) as u32, binary.source.clip(stored(binary, address)?));
+    let parse = |range| anyhow::Ok(ExportTable::parse(binary.source.bytes(range)?, start)?);
+    // In a .NET assembly with native exports, the directory's size leaves out its tables.
+    let table = parse(rest.take(size)).or_else(|_| parse(rest))?;
     let mut is_named = vec![false; table.addresses().len()];
     let mut add = |name: &[u8], index| -> Result<()> {
         let forward = |library: &[u8], symbol: &[u8], names: &mut Names| -> Result<_> {
             let extension: &[u8] = if library.contains(&b'.') { b"" } else { b".dll" };
             Ok(Some(Forward { library: names.copy(&[library, extension].concat())?, symbol: names.copy(symbol)? }))
         };
-        let forward = match table.target_by_index(index)? {
+        let target = table.address_by_index(index)?;
+        let is_forward = u64::from(target.wrapping_sub(start)) < size;
+        let forward = match if is_forward { table.target_from_address(target)? } else { ExportTarget::Address(target) }
+        {
             ExportTarget::Address(_) => None,
             ExportTarget::ForwardByName(library, symbol) => forward(library, symbol, names)?,
             ExportTarget::ForwardByOrdinal(library, ordinal) => forward(library, &ordinal_name(ordinal.0), names)?,

@@ -1,7 +1,6 @@
 //! What Windows patches in an image: base relocations, and the slots of imports and delay imports.
 
 use anyhow::{Context, Result};
-use object::read::pe::RelocationBlockIterator;
 use object::{LittleEndian as LE, ReadRef, pe};
 
 use super::Pe;
@@ -60,11 +59,17 @@ fn read_base_relocations(pe: &Pe<'_>, collector: &mut Collector<'_, '_>) -> Resu
     let bytes = collector.binary.bytes_at(address, size).with_context(|| format!("no {size} bytes at {address}"))?;
     let numbering = Numbering::PeBase(header.machine.get(LE));
     let mut indices = 0..;
-    for block in RelocationBlockIterator::new(bytes) {
-        for (entry, index) in block?.zip(&mut indices) {
+    // object insists on blocks of whole words, which Go 1.17 does not write and Windows does not need.
+    let mut rest = bytes;
+    while let Ok(header) = rest.read_at::<pe::ImageBaseRelocation>(0) {
+        let (page, size) = (pe.image_base.plus(header.virtual_address.get(LE).into()), header.size_of_block.get(LE));
+        let block = rest.split_off(..size as usize).and_then(|block| block.get(size_of_val(header)..));
+        let entries = block.with_context(|| format!("the block for {page} has a size of {size} bytes"))?.as_chunks().0;
+        let entries = entries.iter().map(|entry| u16::from_le_bytes(*entry));
+        for (entry, index) in entries.filter(|entry| entry >> 12 != pe::IMAGE_REL_BASED_ABSOLUTE.0).zip(&mut indices) {
             collector.entry("base relocations", index, |collector| {
-                let site = collector.place_at(pe.image_base.plus(entry.virtual_address.into()))?;
-                collector.add(Entry::new(site, numbering, entry.typ.0.into(), Referent::None).for_loader()).map(drop)
+                let site = collector.place_at(page.plus((entry & 0xfff).into()))?;
+                collector.add(Entry::new(site, numbering, (entry >> 12).into(), Referent::None).for_loader()).map(drop)
             })?;
         }
     }

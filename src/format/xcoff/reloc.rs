@@ -105,7 +105,9 @@ fn read_loader(range: FileRange, is_64: bool, collector: &mut Collector<'_, '_>)
                         true => bytes.get(strings.saturating_add(field(at + if is_64 { 8 } else { 4 }, 4)?)..),
                         false => bytes.get(at..at + 8),
                     };
-                    collector.import(Symbol::undefined(until_nul(name.context("its symbol has no name")?)))
+                    let name =
+                        collector.binary.source.name(|| name.map(until_nul).context("its symbol has no name"))?;
+                    collector.import(Symbol::undefined(name))
                 }
             };
             let site = collector.place_at(Address(address as u64))?;

@@ -35,7 +35,7 @@ fn convert<'a, Header: FileHeader>(binary: &Binary<'a>) -> Result<Vec<Symbol<'a>
         let csect = entry.has_aux_csect().then(|| table.aux_csect(index, entry.n_numaux().into())).transpose()?;
         let csect = csect.filter(|csect| matches!(csect.sym_type(), xcoff::XTY_SD | xcoff::XTY_CM));
         Ok(Symbol {
-            name: entry.name(table.strings())?,
+            name: binary.source.name(|| entry.name(table.strings()))?,
             value: entry.n_value().into(),
             size: csect.map_or(0, CsectAux::x_scnlen),
             home,
