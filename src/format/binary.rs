@@ -78,6 +78,11 @@ impl<'a> Binary<'a> {
         if segments.len() > MAX_SEGMENTS {
             bail!("{} segments are over the limit of {MAX_SEGMENTS}", segments.len());
         }
+        // Sections that overlap would have the same bytes decoded again and again.
+        let claimed = sections.iter().map(|section| source.clip(section.file).size).fold(0, u64::saturating_add);
+        if claimed / 4 > source.size().saturating_add(4 << 20) {
+            bail!("its sections overlap, and add up to more than the limit of 16 MiB and four times the file's size");
+        }
         let (symbols, dynamic_symbols) = Default::default();
         let binary = Self {
             source,

@@ -82,3 +82,11 @@ fn huge_name_that_many_entries_share_is_refused() {
         folder.run("relocs a.o").ends(2).complains("add up to more than the limit of 64 MiB");
     }
 }
+
+#[test]
+fn sections_that_all_claim_the_same_bytes_are_refused() {
+    let mut bytes = sharing_a_huge_name(1, 30, 0);
+    let headers = bytes.len() - 30 * 64;
+    bytes[headers..].chunks_mut(64).for_each(|header| header[34] = 0x10);
+    scratch().with("a.o", bytes).run("refs a.o").ends(2).complains("its sections overlap");
+}
