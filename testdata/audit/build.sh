@@ -58,6 +58,7 @@ echo '.globl z
 z: ret' > z.s
 gcc -shared -fPIC l.c z.s -o $O/stack-asm.bad
 gcc -shared -nostdlib z.s -o $O/stack-absent.bad
+gcc -nostdlib -Wl,-e,z,--dynamic-linker=/lib/amd64/ld.so.1 z.s -o $O/solaris.ok
 gcc -shared -nostdlib -Wa,--noexecstack z.s -o $O/stack-asm.ok
 echo '__asm__(".symver old,memcpy@GLIBC_2.2.5");void*old(void*,void*,long);void c(char*a,long n){old(a,a+n,n);}' > v.c
 gcc -shared -fPIC v.c -o $O/glibc.ok

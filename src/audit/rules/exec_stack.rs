@@ -80,4 +80,9 @@ mod tests {
             ],
         );
     }
+
+    #[test]
+    fn solaris_has_no_stack_header() {
+        assert_verdicts(&super::RULE, "", &[("solaris.ok", crate::audit::Verdict::NotApplicable)]);
+    }
 }

@@ -79,6 +79,12 @@ fn system(binary: &Binary<'_>, loading: &Loading) -> System {
             b"libc.so.6" | b"libc.so.6.1" | b"ld64.so.1" | b"ld64.so.2" | b"libm.so.6" => Some(System::Glibc),
             _ if starts(&["ld-linux"]) => Some(System::Glibc),
             b"linker" | b"linker64" | b"liblog.so" | b"libandroid.so" => Some(System::Android),
+            // Solaris. glibc's loader has this name on MIPS and PowerPC, directly in a folder at the root.
+            b"ld.so.1"
+                if [&b"/usr/lib/"[..], b"/lib/amd64/", b"/lib/64/"].iter().any(|folder| path.starts_with(folder)) =>
+            {
+                Some(System::OtherUnix)
+            }
             b"ld.elf_so" | b"ld.so" => Some(System::OtherUnix),
             _ if starts(&["ld-elf", "libc.so."]) => Some(System::OtherUnix),
             _ => None,
