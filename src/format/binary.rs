@@ -59,6 +59,15 @@ pub(super) struct Headers<'a> {
 
 impl<'a> Binary<'a> {
     pub fn parse(source: &'a Source) -> Result<Self> {
+        Self::parse_as(source, true)
+    }
+
+    /// Enough to name its toolchain. A Go object gets no sections, because they are as many as its symbols.
+    pub fn parse_briefly(source: &'a Source) -> Result<Self> {
+        Self::parse_as(source, false)
+    }
+
+    fn parse_as(source: &'a Source, with_go_tables: bool) -> Result<Self> {
         let warnings = Warnings::default();
         let headers = match Magic::of(source)? {
             Some(Magic::Binary(Format::Elf)) => elf::parse(source, &warnings),
@@ -68,7 +77,7 @@ impl<'a> Binary<'a> {
             Some(Magic::Binary(Format::Wasm)) => wasm::parse(source, &warnings),
             Some(Magic::Binary(Format::Xcoff)) => xcoff::parse(source, &warnings),
             Some(Magic::Binary(Format::Plan9)) => plan9::parse(source, &warnings),
-            Some(Magic::Binary(Format::GoObject)) => goobj::parse(source, &warnings),
+            Some(Magic::Binary(Format::GoObject)) => goobj::parse(source, &warnings, with_go_tables),
             _ => bail!("not an executable, library or object file"),
         };
         if let Some(failure) = source.failure() {

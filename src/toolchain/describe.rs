@@ -63,7 +63,7 @@ fn of_binary(binary: &Binary<'_>) -> Summary {
 fn of_part<T>(part: Result<Part>, warnings: &Warnings, inspect: impl FnOnce(&Binary<'_>) -> T) -> Option<(Summary, T)> {
     let part = part.map_err(|cause| warnings.push(cause)).ok()?;
     let name = terminal_text(part.member.as_deref().unwrap_or_default());
-    let binary = warnings.keep(format_args!("member {name}"), Binary::parse(&part.source))?;
+    let binary = warnings.keep(format_args!("member {name}"), Binary::parse_briefly(&part.source))?;
     let mut summary = of_binary(&binary);
     for tool in summary.identity.tools.iter_mut().chain(&mut summary.toolchains) {
         tool.evidence = format!("{name}: {}", tool.evidence);
