@@ -1,11 +1,10 @@
 //! Samples, recorded answers, and runs of the program.
 
-use std::collections::BTreeSet;
 use std::fs;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io::{Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
-use std::sync::Mutex;
 
 use serde_json::Value;
 
@@ -31,14 +30,15 @@ pub struct Folder {
 }
 
 /// The samples of one folder of `testdata`, which tests share and must not change.
-pub fn samples(name: &'static str) -> Folder {
-    static UNPACKED: Mutex<BTreeSet<&str>> = Mutex::new(BTreeSet::new());
-    let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join("samples").join(name);
-    let mut unpacked = UNPACKED.lock().unwrap();
-    if unpacked.insert(name) {
-        let _ = fs::remove_dir_all(&path);
-        let packed = fs::read(testdata(name).join("samples.tar.xz")).unwrap();
-        tar::Archive::new(lzma_rust2::XzReader::new(&packed[..], true)).unpack(&path).unwrap();
+pub fn samples(name: &str) -> Folder {
+    let (packed, cache) = (fs::read(testdata(name).join("samples.tar.xz")).unwrap(), env!("CARGO_TARGET_TMPDIR"));
+    let path =
+        Path::new(cache).join(format!("{name}-{:x}", BuildHasherDefault::<DefaultHasher>::new().hash_one(&packed)));
+    if !path.exists() {
+        let fresh = tempfile::tempdir_in(cache).unwrap();
+        tar::Archive::new(lzma_rust2::XzReader::new(&packed[..], true)).unpack(&fresh).unwrap();
+        // This fails only if another test was quicker.
+        let _ = fs::rename(&fresh, &path);
     }
     Folder { path, _scratch: None }
 }
