@@ -135,8 +135,9 @@ pub fn imports_as_c_does(binary: &Binary<'_>) -> bool {
     // The end of a name is enough, since a linker may store one name as the tail of another.
     let names = binary.surviving_bytes(dynamic.string_table(binary).unwrap_or_default());
     let has = |name: &str| memmem::find(names, name.as_bytes()).is_some();
-    let is_for_runtime = ["__xpg_strerror_r\0", "writev\0", "timerfd_create\0", "timer_create\0"].into_iter().any(has);
-    has("libc.so.6\0") && !(is_for_runtime && has("dl_iterate_phdr\0"))
+    let is_for_runtime =
+        || ["__xpg_strerror_r\0", "writev\0", "timerfd_create\0", "timer_create\0"].into_iter().any(has);
+    has("libc.so.6\0") && !(has("dl_iterate_phdr\0") && is_for_runtime())
 }
 
 /// As in XCOFF, Plan 9, the PE files of early Go, and any file without section headers.
