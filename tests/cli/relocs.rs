@@ -146,20 +146,27 @@ fn names_are_demangled_unless_that_is_turned_off() {
     samples("relocs").run("relocs --no-demangle mangled.o").prints("_ZN2ns3addEii");
 }
 
+/// `imports.dll` with a table of blocks of one entry each, whose sizes `sizes` derives from that of the table.
+fn dll_with_blocks(sizes: impl Fn(u32) -> Vec<u32>) -> crate::support::Folder {
+    let mut bytes = samples("relocs").read("imports.dll");
+    let file = object::read::pe::PeFile64::parse(&*bytes).unwrap();
+    let directory = file.data_directory(object::pe::IMAGE_DIRECTORY_ENTRY_BASERELOC).unwrap();
+    let (start, size) = directory.file_range(&file.section_table()).unwrap();
+    let (start, page) = (start as usize, bytes[start as usize..][..4].to_vec());
+    let block = |(size, offset): (u32, u8)| [&page[..], &size.to_le_bytes(), &[offset, 0xa0]].concat();
+    let mut table: Vec<u8> = sizes(size).into_iter().zip([0, 8]).flat_map(block).collect();
+    table.resize(size as usize, 0);
+    bytes[start..][..table.len()].copy_from_slice(&table);
+    crate::support::scratch().with("a.dll", bytes)
+}
+
 /// Go 1.17 does not pad a block to whole words.
 #[test]
 fn base_relocation_block_may_have_an_odd_count() {
-    let mut bytes = samples("relocs").read("imports.dll");
-    let file = object::read::pe::PeFile64::parse(&*bytes).unwrap();
-    let (start, size) = file
-        .data_directory(object::pe::IMAGE_DIRECTORY_ENTRY_BASERELOC)
-        .unwrap()
-        .file_range(&file.section_table())
-        .unwrap();
-    let (start, page) = (start as usize, bytes[start as usize..][..4].to_vec());
-    let block = |offset: u8, size: u32| [&page[..], &size.to_le_bytes(), &[offset, 0xa0]].concat();
-    let mut table = [block(0, 10), block(8, size - 10)].concat();
-    table.resize(size as usize, 0);
-    bytes[start..][..table.len()].copy_from_slice(&table);
-    assert_eq!(crate::support::scratch().with("a.dll", bytes).records("relocs --type *DIR64 a.dll").len(), 2);
+    assert_eq!(dll_with_blocks(|size| vec![10, size - 10]).records("relocs --type *DIR64 a.dll").len(), 2);
+}
+
+#[test]
+fn base_relocation_table_that_ends_within_a_header_is_reported() {
+    dll_with_blocks(|size| vec![size - 4]).run("relocs a.dll").complains("header is cut short");
 }

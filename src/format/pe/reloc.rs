@@ -61,7 +61,8 @@ fn read_base_relocations(pe: &Pe<'_>, collector: &mut Collector<'_, '_>) -> Resu
     let mut indices = 0..;
     // object insists on blocks of whole words, which Go 1.17 does not write and Windows does not need.
     let mut rest = bytes;
-    while let Ok(header) = rest.read_at::<pe::ImageBaseRelocation>(0) {
+    while !rest.is_empty() {
+        let header: &pe::ImageBaseRelocation = rest.read_at(0).ok().context("the last block's header is cut short")?;
         let (page, size) = (pe.image_base.plus(header.virtual_address.get(LE).into()), header.size_of_block.get(LE));
         let block = rest.split_off(..size as usize).and_then(|block| block.get(size_of_val(header)..));
         let entries = block.with_context(|| format!("the block for {page} has a size of {size} bytes"))?.as_chunks().0;
