@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use foldhash::HashMap;
 
 use crate::model::{self, Address, Arch, Format, Place, terminal_text};
-use crate::symbols::{self, Index, demangle, without_parameters};
+use crate::symbols::{self, Index, demangle, demangled_spellings};
 
 /// The names of one binary. [`Binary::symbols`] reads them.
 ///
@@ -60,7 +60,9 @@ impl<'b, 'a> Symbols<'b, 'a> {
         let by_name = self.by_name.get_or_init(|| {
             let mut by_name = HashMap::<_, Vec<_>>::default();
             for location in self.all() {
-                for spelling in spellings(location.symbol().unwrap_or_default()) {
+                let name = location.symbol().unwrap_or_default();
+                by_name.entry(name.to_vec()).or_default().push(location);
+                for spelling in demangled_spellings(name) {
                     by_name.entry(spelling).or_default().push(location);
                 }
             }
@@ -91,15 +93,6 @@ impl<'b, 'a> Symbols<'b, 'a> {
         all.retain(|location| !location.is_stub());
         all
     }
-}
-
-fn spellings(name: &[u8]) -> Vec<Vec<u8>> {
-    let mut spellings = vec![name.to_vec()];
-    if let Some(demangled) = demangle(name) {
-        spellings.extend([without_parameters(&demangled).into(), demangled.into_bytes()]);
-    }
-    spellings.dedup();
-    spellings
 }
 
 impl<'b> Location<'b> {

@@ -3,6 +3,7 @@
 use super::subject::Subject;
 use super::{Audit, Judgement, Level, Policy, RULES};
 use crate::model::{Format, Kind};
+use crate::release::simulation::LoadOutcome;
 use crate::release::{Class, Record, Survey};
 use crate::scan::Origin;
 
@@ -109,6 +110,18 @@ impl Rule {
         survey: &'s Survey,
     ) -> impl Iterator<Item = (usize, &'s Record)> {
         survey.records.iter().enumerate().filter(|(_, record)| self.judges(record.summary.format))
+    }
+
+    /// Judges each of those records by how its simulated load came out.
+    pub(super) fn judge_loads(
+        &self,
+        survey: &Survey,
+        judge: impl Fn(&Record, &LoadOutcome) -> Judgement,
+    ) -> Vec<(usize, Judgement)> {
+        let outcomes = &survey.simulation().outcomes;
+        self.records_of(survey)
+            .map(|(position, record)| (position, judge(record, &outcomes[position])))
+            .collect()
     }
 
     /// The verdict on a binary that is not of the sort that the rule is about.

@@ -150,6 +150,11 @@ impl Console {
     }
 }
 
+/// In characters, if standard output is a terminal.
+pub fn terminal_width() -> Option<usize> {
+    terminal_size::terminal_size_of(io::stdout()).map(|(width, _)| width.0.into())
+}
+
 /// Prints a message of binspect's own on standard error.
 pub fn print_error(message: &str) {
     let line = format!("binspect: {message}\n");

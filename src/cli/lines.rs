@@ -28,6 +28,15 @@ pub struct Message {
     pub text: String,
 }
 
+impl From<DebugNote> for Message {
+    fn from(note: DebugNote) -> Self {
+        match note {
+            DebugNote::Missing(text) => Self { status: Status::No, text },
+            DebugNote::Damaged(text) => Self { status: Status::Trouble, text },
+        }
+    }
+}
+
 /// Opens binaries with as much of their debug information as the user asked for.
 pub struct DebugAccess {
     /// `None` if that is none.
@@ -62,18 +71,25 @@ impl DebugAccess {
     ) -> T {
         let Some(finder) = &self.finder else { return work(&make_index(None), None) };
         let sources = DebugSources::find(binary, origin, finder);
-        let mut index = sources.with_debug_file(make_index);
-        index.add_symbols(sources.pdb_functions(binary));
+        let index = index_with(&sources, binary, make_index);
         let result = if self.wants_lines {
             work(&index, Some(&FrameNamer::new(Lines::new(binary, &index.relocations, &sources))))
         } else {
             sources.note_refusals();
             work(&index, None)
         };
-        messages.extend(sources.take_notes().into_iter().map(|note| match note {
-            DebugNote::Missing(text) => Message { status: Status::No, text },
-            DebugNote::Damaged(text) => Message { status: Status::Trouble, text },
-        }));
+        messages.extend(sources.take_notes().into_iter().map(Message::from));
         result
     }
+}
+
+/// The index that `make_index` gives for the binary's debug file, with the functions of its PDB.
+pub fn index_with<'a, 's>(
+    sources: &DebugSources<'_>,
+    binary: &'a Binary<'s>,
+    make_index: impl FnOnce(Option<&Binary<'_>>) -> Index<'a, 's>,
+) -> Index<'a, 's> {
+    let mut index = sources.with_debug_file(make_index);
+    index.add_symbols(sources.pdb_functions(binary));
+    index
 }

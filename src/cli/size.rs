@@ -7,11 +7,12 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail, ensure};
 use clap::ValueEnum;
 
-use super::console::{Console, Status};
+use super::console::{Console, Status, terminal_width};
 use super::format::{FormatArgs, Formats};
 use super::graph::all_nodes_named;
+use super::lines::{Message, index_with};
 use super::parts::{FoundPart, PartArgs};
-use crate::debug::{DebugFinder, DebugNote, DebugSources, Lines};
+use crate::debug::{DebugFinder, DebugSources, Lines};
 use crate::format::Binary;
 use crate::graph::Graph;
 use crate::model::{Arch, Stage};
@@ -118,9 +119,7 @@ fn write(args: &Args, build: &Measured, has_title: bool, console: &mut Console) 
                 let heading = palette.heading;
                 writeln!(console.out, "\n{heading}{file} ({}):{heading:#}", account.arch.name())?;
             }
-            let terminal = terminal_size::terminal_size_of(io::stdout());
-            let width = terminal.map(|(width, _)| width.0.into());
-            report.write_text(&mut console.out, args.top, width)
+            report.write_text(&mut console.out, args.top, terminal_width())
         }
     }
 }
@@ -233,9 +232,8 @@ impl SizeReader<'_> {
         let wants_graph = self.args.by == Grouping::Symbol && retaining == Retaining::Wanted;
         let stage = if wants_graph { Stage::Link } else { Stage::Load };
         let sources = DebugSources::find(binary, origin, &self.finder);
-        let mut index =
-            sources.with_debug_file(|file| Index::with_debug_file(binary, Some(stage), file));
-        index.add_symbols(sources.pdb_functions(binary));
+        let index =
+            index_with(&sources, binary, |file| Index::with_debug_file(binary, Some(stage), file));
         let wants_lines = self.args.by == Grouping::Source;
         let lines = wants_lines.then(|| Lines::new(binary, &index.relocations, &sources));
         let has_local_names = accountant.add_named(&Accounted {
@@ -248,11 +246,8 @@ impl SizeReader<'_> {
             let message = format!("it is stripped of its names, and {}", sources.why_no_names());
             console.message(Status::AllWell, origin, message)?;
         }
-        for note in sources.take_notes() {
-            match note {
-                DebugNote::Missing(text) => console.message(Status::No, origin, text)?,
-                DebugNote::Damaged(text) => console.message(Status::Trouble, origin, text)?,
-            }
+        for message in sources.take_notes().into_iter().map(Message::from) {
+            console.message(message.status, origin, message.text)?;
         }
         Ok(())
     }

@@ -14,6 +14,7 @@ mod palette;
 pub mod refs;
 pub mod relocs;
 pub mod sbom;
+mod shorten;
 pub mod size;
 pub mod symbols;
 mod table;

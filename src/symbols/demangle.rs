@@ -50,6 +50,14 @@ fn write_itanium(name: &str, text: &mut Bounded) -> Option<()> {
     cpp_demangle::Symbol::new(name).ok()?.structured_demangle(text, &Default::default()).ok()
 }
 
+/// What a user may type for a mangled name: its demangled form, without and with its parameters.
+pub fn demangled_spellings(name: &[u8]) -> Vec<Vec<u8>> {
+    let Some(whole) = demangle(name) else { return Vec::new() };
+    let mut spellings = vec![without_parameters(&whole).into(), whole.into_bytes()];
+    spellings.dedup();
+    spellings
+}
+
 /// `ns::add` of `ns::add(int, int) const`.
 pub fn without_parameters(demangled: &str) -> &str {
     let Some(close) = demangled.rfind(')').filter(|close| !demangled[*close..].contains(':'))

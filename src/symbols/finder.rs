@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use foldhash::HashMap;
 
 use super::log_line::{LogFrame, Position, names_file};
-use super::{Answer, Index, demangle, without_parameters};
+use super::{Answer, Index, demangled_spellings};
 use crate::model::{Address, FileOffset, Format, Place, SectionKind, Suffix, SymbolId, SymbolKind};
 
 type ByName<T> = HashMap<Vec<u8>, Vec<T>>;
@@ -260,15 +260,11 @@ fn spellings(index: &Index<'_, '_>, id: SymbolId) -> Vec<Vec<u8>> {
 /// The demangled name with and without its parameters, or a C name without Mach-O's underscore.
 fn source_spellings(index: &Index<'_, '_>, id: SymbolId) -> Vec<Vec<u8>> {
     let name = index.symbol(id).name;
-    let Some(whole) = demangle(name) else {
-        return match (index.binary.format(), name) {
-            (Format::MachO, [b'_', rest @ ..]) => vec![rest.to_vec()],
-            _ => Vec::new(),
-        };
-    };
-    let mut spellings = vec![without_parameters(&whole).into(), whole.into_bytes()];
-    spellings.dedup();
-    spellings
+    let demangled = demangled_spellings(name);
+    match (index.binary.format(), name) {
+        (Format::MachO, [b'_', rest @ ..]) if demangled.is_empty() => vec![rest.to_vec()],
+        _ => demangled,
+    }
 }
 
 /// `main` and 16 of `main+0x10`.

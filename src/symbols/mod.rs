@@ -24,7 +24,7 @@ mod recovered;
 mod spans;
 mod stubs;
 
-pub use demangle::{demangle, without_parameters};
+pub use demangle::{demangle, demangled_spellings, without_parameters};
 pub use finder::{Finder, Miss};
 pub use frames::FrameNamer;
 pub use index::Index;

@@ -1,5 +1,5 @@
 use crate::audit::rule::Check;
-use crate::audit::{Group, Judgement, Level, Policy, Rule};
+use crate::audit::{Group, Judgement, Level, Rule};
 use crate::deps::PackageKind;
 use crate::model::Format;
 use crate::release::floors::macos_limit;
@@ -17,15 +17,10 @@ pub static RULE: Rule = Rule {
         on. The program still says that it runs on an older one, where it then fails to start. In \
         a wheel the tag says which macOS is needed, and `platform-claim` judges that.\n\n\
         Build the library with the program's `MACOSX_DEPLOYMENT_TARGET`, or raise the program's.",
-    check: Check::Release(check),
+    check: Check::Release(|survey, _| {
+        RULE.judge_loads(survey, |record, outcome| judge(survey, record, outcome))
+    }),
 };
-
-fn check(survey: &Survey, _: &Policy) -> Vec<(usize, Judgement)> {
-    let outcomes = &survey.simulation().outcomes;
-    RULE.records_of(survey)
-        .map(|(position, record)| (position, judge(survey, record, &outcomes[position])))
-        .collect()
-}
 
 fn judge(survey: &Survey, library: &Record, outcome: &LoadOutcome) -> Judgement {
     if library

@@ -3,7 +3,7 @@ use crate::audit::{Group, Judgement, Level, Policy, Rule};
 use crate::deps::file_name;
 use crate::model::{Format, terminal_text};
 use crate::release::simulation::{Absence, AbsentLibrary, LoadOutcome};
-use crate::release::{Record, Survey, listed};
+use crate::release::{Record, listed};
 
 pub static RULE: Rule = Rule {
     id: "missing-library",
@@ -23,15 +23,10 @@ pub static RULE: Rule = Rule {
         The verdict is unknown if another package may bring the library, as for a deb, rpm, apk or \
         conda package, and if the release has it where only a host program or an installer leads.\n\n\
         Ship the library, or correct the run path.",
-    check: Check::Release(check),
+    check: Check::Release(|survey, policy| {
+        RULE.judge_loads(survey, |record, outcome| judge(record, outcome, policy))
+    }),
 };
-
-fn check(survey: &Survey, policy: &Policy) -> Vec<(usize, Judgement)> {
-    let outcomes = &survey.simulation().outcomes;
-    RULE.records_of(survey)
-        .map(|(position, record)| (position, judge(record, &outcomes[position], policy)))
-        .collect()
-}
 
 fn judge(record: &Record, outcome: &LoadOutcome, policy: &Policy) -> Judgement {
     if record.loading().is_none_or(|loading| loading.needed.is_empty()) {

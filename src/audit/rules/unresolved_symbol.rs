@@ -1,8 +1,8 @@
 use crate::audit::rule::Check;
-use crate::audit::{Group, Judgement, Level, Policy, Rule};
+use crate::audit::{Group, Judgement, Level, Rule};
 use crate::model::Format;
 use crate::release::simulation::LoadOutcome;
-use crate::release::{Record, Survey, listed};
+use crate::release::{Record, listed};
 
 pub static RULE: Rule = Rule {
     id: "unresolved-symbol",
@@ -18,15 +18,8 @@ pub static RULE: Rule = Rule {
         does a file for musl that imports what only glibc has.\n\n\
         Ship the library that the binary was linked against. For ELF, `-Wl,-z,defs` makes the link \
         fail instead.",
-    check: Check::Release(check),
+    check: Check::Release(|survey, _| RULE.judge_loads(survey, judge)),
 };
-
-fn check(survey: &Survey, _: &Policy) -> Vec<(usize, Judgement)> {
-    let outcomes = &survey.simulation().outcomes;
-    RULE.records_of(survey)
-        .map(|(position, record)| (position, judge(record, &outcomes[position])))
-        .collect()
-}
 
 fn judge(record: &Record, outcome: &LoadOutcome) -> Judgement {
     if record.module.as_ref().is_none_or(|module| module.linkage.imports.is_empty()) {

@@ -1,11 +1,11 @@
 use crate::audit::folders::Folder;
 use crate::audit::rule::Check;
-use crate::audit::{Group, Judgement, Level, Policy, Rule, fix};
+use crate::audit::{Group, Judgement, Level, Rule, fix};
 use crate::container::TreeNode;
 use crate::deps::below_conda_prefix;
 use crate::model::{Format, terminal_text};
+use crate::release::Record;
 use crate::release::simulation::LoadOutcome;
-use crate::release::{Record, Survey};
 
 pub static RULE: Rule = Rule {
     id: "unsafe-rpath",
@@ -19,18 +19,11 @@ pub static RULE: Rule = Rule {
         itself has passes, unless it is a temporary one. dyld uses a run path only for names that \
         start with `@rpath`, so one that it never comes to is only a warning.\n\n\
         Use a path from `$ORIGIN` or `@loader_path`, such as `-Wl,-rpath,'$ORIGIN/../lib'`.",
-    check: Check::Release(check),
+    check: Check::Release(|survey, _| RULE.judge_loads(survey, judge)),
 };
 
 const TOKENS: [&[u8]; 5] =
     [b"$ORIGIN", b"${ORIGIN}", b"@loader_path", b"@executable_path", b"@@HOMEBREW_"];
-
-fn check(survey: &Survey, _: &Policy) -> Vec<(usize, Judgement)> {
-    let outcomes = &survey.simulation().outcomes;
-    RULE.records_of(survey)
-        .map(|(position, record)| (position, judge(record, &outcomes[position])))
-        .collect()
-}
 
 fn judge(record: &Record, outcome: &LoadOutcome) -> Judgement {
     let is_macho = record.summary.format == Format::MachO;

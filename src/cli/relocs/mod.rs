@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, bail};
 use clap::builder::PossibleValuesParser;
 
-use super::console::Console;
+use super::console::{Console, terminal_width};
 use super::format::{FormatArgs, ListFormat};
 use super::lines::LineArgs;
 use super::parts::PartArgs;
@@ -168,10 +168,7 @@ fn form(args: &Args) -> Form {
     if args.format.get() == ListFormat::Json {
         return Form::Json;
     }
-    match terminal_size::terminal_size_of(std::io::stdout()) {
-        Some((width, _)) => Form::Terminal(width.0.into()),
-        None => Form::Columns,
-    }
+    terminal_width().map_or(Form::Columns, Form::Terminal)
 }
 
 /// A misspelt section would otherwise get a default address in silence.

@@ -6,7 +6,6 @@
 mod cells;
 mod columns;
 pub mod json;
-mod shorten;
 pub mod summary;
 mod terminal;
 

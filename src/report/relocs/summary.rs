@@ -4,10 +4,10 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
-use super::shorten::shorten;
 use super::{Form, ListingOptions};
 use crate::reloc::selection::{CountedGroup, RelocSummary, StartupCost};
 use crate::report::json::{RecordSubject, write_line};
+use crate::report::shorten::shorten;
 use crate::report::table::Table;
 use crate::report::{Tone, counted};
 use crate::scan::Origin;

@@ -6,12 +6,12 @@ use std::ops::ControlFlow;
 
 use super::Listing;
 use super::cells::{ValueCell, verdict_tone};
-use super::shorten::{shorten, shorten_path};
 use crate::model::{Location, Outer, SymbolId, terminal_text};
 use crate::reloc::Row;
 use crate::reloc::selection::Tally;
 use crate::report::Tone;
 use crate::report::frames::{function_name, position};
+use crate::report::shorten::{shorten, shorten_path};
 use crate::symbols::{FrameNamer, Label, hex_width};
 
 /// A narrower target would say nothing, so the line wraps.

@@ -107,14 +107,3 @@ fn change(row: &SizeRow) -> String {
     let measure = if is_loaded { LOADED } else { FILE };
     signed((measure.of)(previous), (measure.of)(row.weight))
 }
-
-/// At most `width` characters, with the middle left out.
-fn shortened(text: &str, width: usize) -> String {
-    let count = text.chars().count();
-    if count <= width {
-        return text.to_owned();
-    }
-    let tail = width / 3;
-    let head = text.chars().take(width - tail - 1);
-    head.chain(['…']).chain(text.chars().skip(count - tail)).collect()
-}

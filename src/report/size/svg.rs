@@ -4,7 +4,8 @@ use std::io::{self, Write};
 
 use quick_xml::escape::escape;
 
-use super::{FILE, LOADED, SizeReport, change, grouped, icicle, shortened, treemap};
+use super::{FILE, LOADED, SizeReport, change, grouped, icicle, treemap};
+use crate::report::shorten::{shorten, shorten_path};
 use crate::scan::Origin;
 use crate::size::{Grouping, SizeRow};
 
@@ -70,7 +71,7 @@ impl SizeReport<'_> {
         )?;
         writeln!(out, "<style>g g:hover rect {{ stroke: #000 }}</style>")?;
         writeln!(out, r#"<rect width="100%" height="100%" fill="white"/>"#)?;
-        let name = xml_text(&shortened(&file.to_string(), 120));
+        let name = xml_text(&shorten_path(&file.to_string(), 120));
         writeln!(
             out,
             r#"<text x="{MARGIN}" y="20" font-size="15" font-weight="bold">{name}</text>"#
@@ -96,7 +97,7 @@ impl SizeReport<'_> {
                 (words.clone(), format!("{} bytes", grouped(tile.size)), GREY)
             }
         };
-        let tooltip = xml_text(&format!("{}\n{details}", shortened(&label, MAX_TOOLTIP_NAME)));
+        let tooltip = xml_text(&format!("{}\n{details}", shorten(&label, MAX_TOOLTIP_NAME)));
         write!(
             out,
             r#"<g><title>{tooltip}</title><rect x="{x:.1}" y="{y:.1}" width="{width:.1}" height="{height:.1}" fill="{colour}" stroke="white" stroke-width="0.5"/>"#
@@ -108,7 +109,7 @@ impl SizeReport<'_> {
             // Half a number would mislead.
             if number == 1 || line.len() <= room {
                 let baseline = y + f64::from(number) * LINE_HEIGHT - 2.0;
-                let text = xml_text(&shortened(line, room));
+                let text = xml_text(&shorten(line, room));
                 write!(out, r#"<text x="{:.1}" y="{baseline:.1}">{text}</text>"#, x + 3.0)?;
             }
         }
@@ -126,7 +127,7 @@ impl SizeReport<'_> {
         }
         let mut details = parts.join(", ");
         if row.retention.is_some() {
-            details += &format!("\nbecause {}", shortened(&self.reason(row), MAX_TOOLTIP_NAME));
+            details += &format!("\nbecause {}", shorten(&self.reason(row), MAX_TOOLTIP_NAME));
         }
         details
     }

@@ -2,7 +2,8 @@
 
 use std::io::{self, Write};
 
-use super::{FILE, LOADED, SizeReport, change, grouped, shortened};
+use super::{FILE, LOADED, SizeReport, change, grouped};
+use crate::report::shorten::shorten;
 use crate::report::table::Table;
 use crate::report::{Tone, counted};
 use crate::size::{Grouping, SizeRow, Weight};
@@ -109,8 +110,8 @@ impl SizeReport<'_> {
         let mut reason = if row.is_gone { "(gone)".to_owned() } else { self.reason(row) };
         if let Some(room) = room {
             let label_width = (room * 3 / 5).clamp(MIN_NAME_WIDTH, MAX_ALIGNED_WIDTH);
-            label = shortened(&label, label_width);
-            reason = shortened(&reason, room.saturating_sub(label_width + 2).max(MIN_NAME_WIDTH));
+            label = shorten(&label, label_width);
+            reason = shorten(&reason, room.saturating_sub(label_width + 2).max(MIN_NAME_WIDTH));
         }
         table.text(name_tone(row), &label);
         if !reason.is_empty() {
@@ -124,7 +125,7 @@ impl SizeReport<'_> {
         let mut label = self.label(row);
         if let Some(room) = room {
             let share_width = BAR_WIDTH as usize + "100% ".len() + 2;
-            label = shortened(&label, room.saturating_sub(share_width).max(MIN_NAME_WIDTH));
+            label = shorten(&label, room.saturating_sub(share_width).max(MIN_NAME_WIDTH));
         }
         table.text(name_tone(row), &label);
     }
