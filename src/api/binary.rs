@@ -11,7 +11,7 @@ use crate::reloc::{Linker, Status};
 use crate::scan::Origin;
 use crate::source::Source;
 use crate::symbols::Index;
-use crate::toolchain::{self, Summary};
+use crate::toolchain::Summary;
 
 /// An executable, library or object whose headers have been read. [`Part::parse`] makes one.
 ///
@@ -53,7 +53,7 @@ impl<'a> Binary<'a> {
 
     /// What built it.
     pub fn toolchain(&self) -> Answer<Toolchain> {
-        let summary = Summary::of_binary(&Evidence::new(&self.inner, &[toolchain::markers()]));
+        let summary = Summary::of_binary(&Evidence::new(&self.inner, &[]));
         self.answer(Toolchain::of(summary))
     }
 

@@ -8,6 +8,7 @@ mod diff;
 mod format;
 mod graph;
 mod inputs;
+mod known_answers;
 mod lines;
 mod link;
 mod output;

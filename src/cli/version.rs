@@ -1,10 +1,8 @@
 //! `binspect version`.
 
-use std::collections::HashMap;
 use std::ffi::OsString;
 use std::io::{self, Write};
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use anyhow::{Result, ensure};
 use clap::ValueEnum;
@@ -13,12 +11,12 @@ use clap::builder::PossibleValuesParser;
 use super::console::{Console, Status};
 use super::format::{FormatArgs, Formats};
 use super::inputs::TreeArgs;
+use super::known_answers::{KnownAnswers, SharedAnswer};
 use crate::components::{self, Component};
 use crate::container::ar;
 use crate::debug::DebugFinder;
 use crate::report::version::{census::Census, csv, go_json, json, text::VersionText};
 use crate::scan::{self, Found, Mention, Origin};
-use crate::source::os::FileId;
 use crate::toolchain::{self, DebugLookup, Description, Summary};
 
 const UNKNOWN: &str = "unknown";
@@ -143,25 +141,23 @@ pub fn run(args: Args, console: &mut Console) -> Result<()> {
     if format == VersionFormat::Csv {
         csv::write_header(&mut console.out, if args.components { &["components"] } else { &[] })?;
     }
-    let memo = KnownAnswers::default();
+    let memo = KnownAnswers::new();
     let inspect = |found: Found| {
         let read = || FileAnswer::read(&found, &args, finder.as_ref());
         // A debug file and a thin archive's members are found by the path, which links do not share.
         let goes_by_path = finder.is_some() || ar::is_thin(&found.source);
-        let answer = if goes_by_path { Arc::new(read()) } else { memo.answer(&found, read) };
+        let answer =
+            if goes_by_path { SharedAnswer::ready(read()) } else { memo.answer(&found, read) };
         (answer, found.origin, found.mention)
     };
     let mut census = Census::default();
     args.tree.scan(&options, inspect, |event| {
         let Some((answer, origin, mention)) = console.binary_of(event)? else { return Ok(()) };
-        if !args.summary {
-            return report(&args, console, &origin, mention, &answer);
-        }
-        let Description { summaries, warnings } = &answer.description;
-        for summary in summaries.iter().filter(|summary| args.selects(summary)) {
-            census.add(&origin, summary);
-        }
-        console.damage(&origin, warnings)
+        answer.with(|answer| match answer {
+            None => console.damage(&origin, [scan::INTERNAL_ERROR]),
+            Some(answer) if args.summary => count(&args, console, &origin, answer, &mut census),
+            Some(answer) => report(&args, console, &origin, mention, answer),
+        })
     })?;
     // The process is about to end, and freeing the answers one by one would keep it waiting.
     std::mem::forget(memo);
@@ -214,6 +210,20 @@ impl Args {
     }
 }
 
+fn count(
+    args: &Args,
+    console: &mut Console,
+    origin: &Origin,
+    answer: &FileAnswer,
+    census: &mut Census,
+) -> io::Result<()> {
+    let Description { summaries, warnings } = &answer.description;
+    for summary in summaries.iter().filter(|summary| args.selects(summary)) {
+        census.add(origin, summary);
+    }
+    console.damage(origin, warnings)
+}
+
 fn report(
     args: &Args,
     console: &mut Console,
@@ -263,30 +273,5 @@ fn write_slices(
             slices.iter().try_for_each(|(summary, found)| csv::write(out, origin, summary, *found))
         }
         VersionFormat::GoJson => go_json::write(out, &summaries),
-    }
-}
-
-/// Answers by file, since a library or a program often has several links.
-#[derive(Default)]
-struct KnownAnswers(Mutex<HashMap<FileId, Arc<OnceLock<Arc<FileAnswer>>>>>);
-
-impl KnownAnswers {
-    /// A smaller file is as quickly read again.
-    const MIN_FILE_SIZE: u64 = 12 << 10;
-    /// Starting afresh at this count keeps memory independent of the tree's size.
-    const MAX_ENTRIES: usize = 8192;
-
-    fn answer(&self, found: &Found, read: impl FnOnce() -> FileAnswer) -> Arc<FileAnswer> {
-        let read = || Arc::new(read());
-        let Some(id) = found.file_id.filter(|_| found.source.size() >= Self::MIN_FILE_SIZE) else {
-            return read();
-        };
-        let mut entries = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        if entries.len() == Self::MAX_ENTRIES {
-            entries.clear();
-        }
-        let entry = entries.entry(id).or_default().clone();
-        drop(entries);
-        entry.get_or_init(read).clone()
     }
 }

@@ -12,7 +12,8 @@ const MAX_HITS: usize = 65_536;
 
 /// A set of markers, prepared once for all files. They may overlap or contain one another.
 ///
-/// The search is fastest with at most 64 markers whose first four bytes are rare.
+/// The search is fastest with at most 32 markers whose first four bytes are rare, and slow with
+/// more than 64.
 pub struct Markers {
     list: Vec<Vec<u8>>,
     positions: HashMap<Vec<u8>, usize>,
@@ -39,6 +40,11 @@ impl Markers {
             .build(&list)
             .expect("the markers are few and short");
         Self { list, positions, prefixes, searcher }
+    }
+
+    /// Whether `marker` is one of the set.
+    pub fn has(&self, marker: &[u8]) -> bool {
+        self.positions.contains_key(marker)
     }
 
     /// Searches ranges of the caller's choice. [`super::Evidence::find`] searches the data.

@@ -71,6 +71,9 @@ impl From<NonBinary> for Skip {
     }
 }
 
+/// What is said of a file whose reading panicked.
+pub const INTERNAL_ERROR: &str = "internal error: this is a bug in binspect";
+
 impl<T> Event<T> {
     pub(super) fn unreadable(origin: Origin, cause: impl std::fmt::Display) -> Self {
         Self::Unreadable(origin, format!("{cause:#}"))
@@ -83,7 +86,7 @@ impl<T> Event<T> {
     }
 
     pub(super) fn internal_error(origin: Origin) -> Self {
-        Self::unreadable(origin, "internal error: this is a bug in binspect")
+        Self::unreadable(origin, INTERNAL_ERROR)
     }
 }
 

@@ -29,7 +29,7 @@ use crate::container::package::PayloadSearch;
 use open::Examined;
 
 pub use data_files::is_named_like_a_binary;
-pub use event::{Event, Skip};
+pub use event::{Event, INTERNAL_ERROR, Skip};
 pub use exclude::Excludes;
 pub use found::Found;
 pub use glob::path_globs;

@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::companion::{Companion, DebugLookup};
 use super::library::Members;
 use super::probe::Probe;
-use super::{Identity, Tool, bitcode, identify, markers};
+use super::{Identity, Tool, bitcode, identify};
 use crate::container::{Part, Unopened, ar, component, universal};
 use crate::evidence::{Evidence, Markers};
 use crate::format::{Binary, Bitcode, Magic, Warnings, coff, wasm};
@@ -93,13 +93,8 @@ impl Summary {
 /// With `lookup`, its separate debug file is read too.
 pub fn describe(source: &Source, lookup: Option<DebugLookup<'_>>) -> Description {
     let warnings = Warnings::default();
-    let mut describer = Describer {
-        markers: &[markers()],
-        warnings: &warnings,
-        lookup,
-        visit: None,
-        unread_members: 0,
-    };
+    let mut describer =
+        Describer { markers: &[], warnings: &warnings, lookup, visit: None, unread_members: 0 };
     // Nearly every file has one, and answers are kept.
     let mut summaries = Vec::with_capacity(1);
     for slice in universal::slices(source) {
@@ -129,9 +124,8 @@ pub fn inspect_slice(
     warnings: &Warnings,
     visit: &mut Visit<'_>,
 ) -> Result<InspectedSlice> {
-    let markers = [&[markers()], further_markers].concat();
     let mut describer = Describer {
-        markers: &markers,
+        markers: further_markers,
         warnings,
         lookup: None,
         visit: Some(visit),

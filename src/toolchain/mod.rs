@@ -25,7 +25,6 @@ pub use crates::Crate;
 pub use describe::{Description, InspectedSlice, Reason, Summary, describe, inspect_slice};
 pub use detectors::Language;
 pub use detectors::go::{BuildInfo, BuildModule};
-pub use probe::markers;
 pub use tool::{Role, Tool};
 pub use version::{Version, leading_numbers, leading_version};
 

@@ -19,7 +19,7 @@ use crate::format::Binary;
 use crate::model::{Address, Arch, Format, Place};
 
 pub use instruction::FrameInstruction;
-pub use sample::{FrameTable, SampleSize, SampledFunction};
+pub use sample::{FramePart, FrameTable, SampleSize, SampledFunction};
 
 /// The bytes of an unwind table that describe one function, as offsets in the table's section.
 #[derive(Clone, Debug, PartialEq, Eq)]

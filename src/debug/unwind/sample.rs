@@ -37,6 +37,14 @@ pub struct SampleSize {
     pub run_size: u64,
 }
 
+/// How many of a function's instructions are decoded.
+#[derive(Clone, Copy, PartialEq)]
+pub enum FramePart {
+    Whole,
+    /// Up to the first that does not build up an x86 frame. Most come after it.
+    X86Prologue,
+}
+
 /// What the table says of one function.
 pub struct SampledFunction<'s> {
     /// Meaningless in an object, where a relocation supplies it.
@@ -104,6 +112,7 @@ impl<'b, 'a> FrameTable<'b, 'a> {
     pub fn sample(
         &self,
         size: SampleSize,
+        part: FramePart,
         mut visit: impl FnMut(&SampledFunction<'_>) -> ControlFlow<()>,
     ) -> f64 {
         let is_whole = self.file.size <= size.runs * size.run_size;
@@ -124,7 +133,7 @@ impl<'b, 'a> FrameTable<'b, 'a> {
                 && let Some(header) = self.header_at(position)
             {
                 bytes_read += header.size;
-                if let Some(function) = self.function_at(position, header, &mut scratch)
+                if let Some(function) = self.function_at(position, header, part, &mut scratch)
                     && visit(&function).is_break()
                 {
                     return bytes_read as f64 / self.file.size as f64;
@@ -197,6 +206,7 @@ impl<'b, 'a> FrameTable<'b, 'a> {
         &self,
         position: u64,
         header: EntryHeader,
+        part: FramePart,
         scratch: &'s mut Scratch<'a>,
     ) -> Option<SampledFunction<'s>> {
         /// From the pointer's own place to the start of the copy.
@@ -221,13 +231,23 @@ impl<'b, 'a> FrameTable<'b, 'a> {
             table.fde_from_offset(&bases, EhFrameOffset(0), |_, _, _| Ok(cie.clone())).ok()?;
         scratch.instructions.clear();
         let mut instructions = fde.instructions(&table, &bases);
+        let mut frame_size = 0;
         loop {
-            match &instructions.next() {
-                Ok(Some(instruction)) => {
-                    scratch.instructions.push(FrameInstruction::of(instruction))
-                }
+            let instruction = match &instructions.next() {
+                Ok(Some(instruction)) => FrameInstruction::of(instruction),
                 Ok(None) => break,
                 Err(_) => return None,
+            };
+            scratch.instructions.push(instruction);
+            match instruction {
+                _ if part == FramePart::Whole => {}
+                FrameInstruction::DefCfaOffset { offset } if offset > frame_size => {
+                    frame_size = offset;
+                }
+                FrameInstruction::AdvanceLoc
+                | FrameInstruction::Offset { .. }
+                | FrameInstruction::DefCfaRegister { .. } => {}
+                _ => break,
             }
         }
         Some(SampledFunction {
@@ -269,7 +289,7 @@ mod tests {
         let source = Source::from_bytes(object.write().unwrap());
         let binary = Binary::parse(&source).unwrap();
         let mut sizes = Vec::new();
-        let part = FrameTable::of(&binary).unwrap().sample(SIZE, |function| {
+        let part = FrameTable::of(&binary).unwrap().sample(SIZE, FramePart::Whole, |function| {
             sizes.push(function.size);
             ControlFlow::Continue(())
         });

@@ -64,7 +64,7 @@ impl<'a> Bitcode<'a> {
     }
 
     fn read_module(&mut self, module: &BitcodeBlock) -> Result<()> {
-        let mut entries = BlockReader::new(self.source, module);
+        let mut entries = BlockReader::new(self.source, module, MODULE_CODE_TRIPLE);
         while let Some(entry) = entries.next_entry()? {
             match entry {
                 BlockEntry::Record(MODULE_CODE_TRIPLE) => {
@@ -118,7 +118,7 @@ fn stream_range(source: &Source) -> Result<FileRange> {
 }
 
 fn find_record(source: &Source, block: &BitcodeBlock, code: u64) -> Result<Option<BitRecord>> {
-    let mut entries = BlockReader::new(source, block);
+    let mut entries = BlockReader::new(source, block, code);
     while let Some(entry) = entries.next_entry()? {
         if matches!(entry, BlockEntry::Record(found) if found == code) {
             return Ok(Some(entries.last_record()));

@@ -67,7 +67,9 @@ pub struct BlockReader<'a> {
     bits: Bits<'a>,
     code_width: u64,
     abbreviations: Vec<Vec<FieldEncoding>>,
-    /// The code and the operands of the last record. Nearly all records are passed over.
+    /// Of the records whose arrays are read. Nearly all records are passed over.
+    wanted_code: u64,
+    /// The code and the operands of the last record.
     values: Vec<u64>,
     blob: Option<FileRange>,
 }
@@ -75,13 +77,14 @@ pub struct BlockReader<'a> {
 impl<'a> BlockReader<'a> {
     /// The blocks that follow the magic number.
     pub fn outermost(source: &'a Source, range: FileRange) -> Self {
-        Self::new(source, &BitcodeBlock { id: 0, range, code_width: 2 })
+        Self::new(source, &BitcodeBlock { id: 0, range, code_width: 2 }, 0)
     }
 
-    pub fn new(source: &'a Source, block: &BitcodeBlock) -> Self {
+    /// [`BlockReader::last_record`] is whole only for records with `wanted_code`.
+    pub fn new(source: &'a Source, block: &BitcodeBlock, wanted_code: u64) -> Self {
         let bits = Bits::new(source, block.range);
         let (abbreviations, values) = Default::default();
-        Self { bits, code_width: block.code_width, abbreviations, values, blob: None }
+        Self { bits, code_width: block.code_width, abbreviations, wanted_code, values, blob: None }
     }
 
     /// `None` at the end of the block.
@@ -141,7 +144,8 @@ impl<'a> BlockReader<'a> {
         self.values.clear();
         self.blob = None;
         self.values.push(code);
-        self.bits.array(FieldEncoding::Vbr(6), &mut self.values)?;
+        let values = (code == self.wanted_code).then_some(&mut self.values);
+        self.bits.array(FieldEncoding::Vbr(6), values)?;
         Ok(code)
     }
 
@@ -154,7 +158,9 @@ impl<'a> BlockReader<'a> {
             match encoding {
                 FieldEncoding::Array => {
                     let element = encodings.next().context("an array without elements")?;
-                    self.bits.array(*element, &mut self.values)?;
+                    let is_wanted =
+                        self.values.first().is_none_or(|code| *code == self.wanted_code);
+                    self.bits.array(*element, is_wanted.then_some(&mut self.values))?;
                 }
                 FieldEncoding::Blob => self.blob = Some(self.bits.blob()?),
                 scalar => self.values.push(self.bits.scalar(*scalar)?),
@@ -242,6 +248,7 @@ impl<'a> Bits<'a> {
         bail!("a number of over 64 bits at offset {}", self.offset())
     }
 
+    #[inline]
     fn scalar(&mut self, encoding: FieldEncoding) -> Result<u64> {
         match encoding {
             FieldEncoding::Literal(value) => Ok(value),
@@ -252,16 +259,32 @@ impl<'a> Bits<'a> {
         }
     }
 
-    fn array(&mut self, element: FieldEncoding, values: &mut Vec<u64>) -> Result<()> {
+    /// Without `values` the elements are passed over.
+    fn array(&mut self, element: FieldEncoding, mut values: Option<&mut Vec<u64>>) -> Result<()> {
         // Elements that take no bits could be as many as the count claims.
         ensure!(!matches!(element, FieldEncoding::Literal(_)), "an array of literals");
-        for _ in 0..self.vbr(6)? {
+        let mut count = self.vbr(6)?;
+        if values.is_none() && matches!(element, FieldEncoding::Vbr(6)) {
+            count = self.pass_over_most_numbers(count)?;
+        }
+        for _ in 0..count {
             let value = self.scalar(element)?;
-            if values.len() < MAX_KEPT_OPERANDS {
+            if let Some(values) = values.as_mut().filter(|values| values.len() < MAX_KEPT_OPERANDS)
+            {
                 values.push(value);
             }
         }
         Ok(())
+    }
+
+    /// Passes over numbers in chunks of six bits, five chunks at a time, and says how many of `count`
+    /// are left. The first of those may have lost its start.
+    fn pass_over_most_numbers(&mut self, mut count: u64) -> Result<u64> {
+        const CONTINUES: u64 = 0b100000_100000_100000_100000_100000;
+        while count >= 5 {
+            count -= u64::from((!self.fixed(30)? & CONTINUES).count_ones());
+        }
+        Ok(count)
     }
 
     fn blob(&mut self) -> Result<FileRange> {

@@ -8,7 +8,8 @@ use crate::toolchain::{Probe, Tool};
 
 pub const DETECTOR: Detector = Detector {
     symbols: &[PREFIX],
-    markers: &RUNTIME_STRINGS,
+    markers: &[RUNTIME_STRINGS[0]],
+    further_markers: &[RUNTIME_STRINGS[1]],
     producers: &["GNU Fortran"],
     measure: |probe| measure::by_symbols(probe, is_fortran_name),
     ..Detector::of("gfortran", Language::Other, BackEnd::Gcc, detect)

@@ -100,6 +100,9 @@ pub struct Detector {
     pub symbols: &'static [&'static str],
     /// What it passes to `Probe::find`. The search is fast only if their first four bytes are rare.
     pub markers: &'static [&'static [u8]],
+    /// Those that it asks of an ELF or Mach-O file only once something else has hinted at its tool.
+    /// They take a second pass there, which keeps the first to few markers.
+    pub further_markers: &'static [&'static [u8]],
     pub detect: fn(&Probe<'_, '_>) -> Vec<Tool>,
     /// Parts of its `DW_AT_producer`, by which compilation units are counted as its own.
     pub producers: &'static [&'static str],
@@ -148,6 +151,7 @@ impl Detector {
             compiler: None,
             symbols: &[],
             markers: &[],
+            further_markers: &[],
             detect,
             producers: &[],
             signer: |_| None,
@@ -200,7 +204,7 @@ mod tests {
     fn each_marker_and_hint_has_at_least_four_bytes() {
         for detector in DETECTORS {
             let hints = detector.symbols.iter().map(|hint| hint.as_bytes());
-            for text in hints.chain(detector.markers.iter().copied()) {
+            for text in hints.chain([detector.markers, detector.further_markers].concat()) {
                 assert!(text.len() >= 4, "{}", text.escape_ascii());
             }
         }

@@ -6,7 +6,8 @@ use crate::toolchain::{Probe, Tool};
 
 pub const DETECTOR: Detector = Detector {
     symbols: &["NimMain"],
-    markers: &RUNTIME_STRINGS,
+    markers: &[RUNTIME_STRINGS[0], RUNTIME_STRINGS[1]],
+    further_markers: &[RUNTIME_STRINGS[2]],
     ..Detector::of("nim", Language::Other, BackEnd::C, detect)
 };
 
@@ -20,8 +21,7 @@ fn detect(probe: &Probe<'_, '_>) -> Vec<Tool> {
     }) {
         return vec![Tool::compiler("nim", format_args!("symbol {name}"))];
     }
-    let mut found = RUNTIME_STRINGS.into_iter().filter(|string| probe.contains(string));
-    if let (Some(first), Some(second)) = (found.next(), found.next()) {
+    if let Some([first, second]) = probe.two_of(RUNTIME_STRINGS) {
         let evidence = format_args!(
             "the runtime's strings \"{}\" and \"{}\"",
             first.escape_ascii(),

@@ -4,7 +4,8 @@ use super::Detector;
 use crate::toolchain::{Probe, Role, Tool};
 
 pub const DETECTOR: Detector = Detector {
-    markers: &[VERSION_TYPE, LAUNCHER_VARIABLE, LAUNCHER_MESSAGE],
+    markers: &[VERSION_TYPE, LAUNCHER_VARIABLE],
+    further_markers: &[LAUNCHER_MESSAGE],
     ..Detector::new(detect)
 };
 

@@ -17,16 +17,17 @@ use crate::model::{FileOffset, FileRange, Format, Kind, SectionKind, Symbol};
 
 pub use signatures::{Signature, unrecognised};
 
-static MARKERS: LazyLock<Markers> = LazyLock::new(|| {
-    let of_detectors = DETECTORS.iter().flat_map(|detector| detector.markers);
-    Markers::new(of_detectors.chain(&embedded::MAGICS))
+/// Up to 32 markers are searched for twice as fast as more.
+static FIRST_MARKERS: LazyLock<Markers> = LazyLock::new(|| Markers::new(first_markers()));
+static ALL_MARKERS: LazyLock<Markers> = LazyLock::new(|| {
+    let further = DETECTORS.iter().flat_map(|detector| detector.further_markers);
+    Markers::new(first_markers().chain(further))
 });
 static SYMBOL_HINTS: LazyLock<Markers> =
     LazyLock::new(|| Markers::new(DETECTORS.iter().flat_map(|detector| detector.symbols)));
 
-/// What the detectors look for in a binary's data.
-pub fn markers() -> &'static Markers {
-    &MARKERS
+fn first_markers() -> impl Iterator<Item = &'static &'static [u8]> {
+    DETECTORS.iter().flat_map(|detector| detector.markers).chain(&embedded::MAGICS)
 }
 
 /// One binary, as a detector sees it.
@@ -161,20 +162,39 @@ impl<'b, 'a> Probe<'b, 'a> {
         let is_plain_object =
             self.binary.kind == Kind::Object && self.name_hits().iter().all(Hits::is_empty);
         let may_have_runtime = self.code_size > 0 && !is_plain_object;
-        let offsets = if may_have_runtime { self.evidence.find(markers()).of(marker) } else { &[] };
-        offsets.iter().copied().filter(|offset| !self.is_in_embedded_program(*offset))
+        let hits = may_have_runtime.then(|| self.hits_for(marker));
+        hits.into_iter().flat_map(move |hits| {
+            let offsets = hits.of(marker).iter().copied();
+            offsets.filter(|offset| !self.is_in_embedded_program(*offset, hits))
+        })
     }
 
-    fn is_in_embedded_program(&self, offset: FileOffset) -> bool {
-        let programs = self
-            .embedded_programs
-            .get_or_init(|| embedded::programs(self.binary, self.evidence.find(markers())));
+    fn hits_for(&self, marker: &[u8]) -> &Hits {
+        let is_first_pass = self.has_telling_sections() && FIRST_MARKERS.has(marker);
+        self.evidence.find(if is_first_pass { &FIRST_MARKERS } else { &ALL_MARKERS })
+    }
+
+    fn is_in_embedded_program(&self, offset: FileOffset, hits: &Hits) -> bool {
+        let programs = self.embedded_programs.get_or_init(|| embedded::programs(self.binary, hits));
         programs.iter().any(|program| program.position_of(offset).is_some())
     }
 
     /// Whether the data holds `marker`, one of the detector's `markers`.
     pub fn contains(&self, marker: &[u8]) -> bool {
         self.find(marker).next().is_some()
+    }
+
+    /// The first two of `markers` that the data holds. The last is sought only if it can decide.
+    pub fn two_of<'m>(&self, markers: [&'m [u8]; 3]) -> Option<[&'m [u8]; 2]> {
+        let first = markers[..2].iter().position(|marker| self.contains(marker))?;
+        let second = markers[first + 1..].iter().find(|marker| self.contains(marker))?;
+        Some([markers[first], second])
+    }
+
+    /// Whether a tool can leave sections of its own in the file, with their whole names.
+    pub fn has_telling_sections(&self) -> bool {
+        matches!(self.binary.format(), Format::Elf | Format::MachO)
+            && !self.binary.sections.is_empty()
     }
 
     /// The name of the first section that `wanted` accepts.
@@ -209,4 +229,12 @@ fn code_size(binary: &Binary<'_>) -> u64 {
     }
     let code = binary.sections.iter().filter(|section| section.kind == SectionKind::Code);
     code.map(|section| section.file.size).fold(0, u64::saturating_add)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn first_pass_has_few_enough_markers_for_the_fast_search() {
+        assert!(super::first_markers().count() <= 32, "move some to `further_markers`");
+    }
 }

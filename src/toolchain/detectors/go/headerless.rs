@@ -29,9 +29,7 @@ pub fn read(probe: &Probe<'_, '_>) -> Option<Marks> {
         .map(|(signature, _)| signature.to_string())
         .or_else(|| section_mark(probe))
         .or_else(|| import_mark(binary));
-    let has_telling_sections =
-        matches!(binary.format(), Format::Elf | Format::MachO) && !binary.sections.is_empty();
-    if mark.is_none() && (has_telling_sections || !probe.contains(RUNTIME_FUNCTION)) {
+    if mark.is_none() && (probe.has_telling_sections() || !probe.contains(RUNTIME_FUNCTION)) {
         return None;
     }
 
