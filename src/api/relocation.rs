@@ -61,7 +61,7 @@ impl<'b> Relocation<'b> {
             addend: linker.folder.addend(row.record),
             status: row.resolution.status,
             value: row.resolution.sum.map(|sum| sum.shown_value() as i64),
-            bytes: row.resolution.bytes,
+            bytes: linker.bytes(row.record, &row.resolution),
         }
     }
 

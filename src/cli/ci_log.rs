@@ -64,9 +64,9 @@ impl CommandGuard {
 fn harmless_size(bytes: &[u8]) -> usize {
     // Without branches the compiler tests many bytes at once.
     let is_suspect = |(&before, &byte): (&u8, &u8)| {
-        let is_unseen = before >= 0x80;
-        (byte == b':') & (is_unseen | (before <= b' '))
-            | (byte == b'#') & (is_unseen | (before == b'#'))
+        // With a sign, the bytes beyond ASCII come before the blanks.
+        let may_lead = (before.cast_signed() <= b' '.cast_signed()) | (before == b'#');
+        may_lead & ((byte == b':') | (byte == b'#'))
     };
     let blocks =
         bytes.as_chunks::<BLOCK_SIZE>().0.iter().zip(bytes[1..].as_chunks::<BLOCK_SIZE>().0);

@@ -28,6 +28,7 @@ pub struct Binary<'a> {
     /// In the file's order. ELF's null section is kept, so that its indices are positions here.
     pub sections: Vec<Section<'a>>,
     pub segments: Vec<Segment>,
+    format: Format,
     pub(super) detail: Detail<'a>,
     pub warnings: Warnings,
     symbols: OnceLock<Vec<Symbol<'a>>>,
@@ -48,6 +49,21 @@ pub(super) enum Detail<'a> {
     Xcoff(xcoff::Xcoff),
     Plan9,
     GoObject(goobj::GoObject<'a>),
+}
+
+impl Detail<'_> {
+    fn format(&self) -> Format {
+        match self {
+            Self::Elf(_) => Format::Elf,
+            Self::MachO(_) => Format::MachO,
+            Self::Pe(_) => Format::Pe,
+            Self::Coff(_) => Format::Coff,
+            Self::Wasm(_) => Format::Wasm,
+            Self::Xcoff(_) => Format::Xcoff,
+            Self::Plan9 => Format::Plan9,
+            Self::GoObject(_) => Format::GoObject,
+        }
+    }
 }
 
 /// What a format's reader learns from the headers.
@@ -110,6 +126,7 @@ impl<'a> Binary<'a> {
             pointer_size,
             sections,
             segments,
+            format: detail.format(),
             detail,
             warnings,
             symbols: OnceLock::new(),
@@ -141,16 +158,7 @@ impl<'a> Binary<'a> {
     /// Which of the readers understood the file.
     #[inline]
     pub fn format(&self) -> Format {
-        match self.detail {
-            Detail::Elf(_) => Format::Elf,
-            Detail::MachO(_) => Format::MachO,
-            Detail::Pe(_) => Format::Pe,
-            Detail::Coff(_) => Format::Coff,
-            Detail::Wasm(_) => Format::Wasm,
-            Detail::Xcoff(_) => Format::Xcoff,
-            Detail::Plan9 => Format::Plan9,
-            Detail::GoObject(_) => Format::GoObject,
-        }
+        self.format
     }
 
     /// The headers of an ELF file, for what exists in no other format.

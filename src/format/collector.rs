@@ -15,6 +15,8 @@ use crate::model::{
     Address, Extra, Place, Referent, Reloc, Stage, Symbol, SymbolId, terminal_text,
 };
 
+const RECENT_TYPES: usize = 64;
+
 /// One entry of a table, as its format's reader understood it.
 pub(super) struct Entry {
     pub site: Place,
@@ -36,7 +38,8 @@ pub(super) struct Collector<'a, 's> {
     pub only_sections: Option<HashSet<u32>>,
     found: Relocations<'a>,
     known_types: HashMap<(Numbering, u32), u32>,
-    last_type: Option<((Numbering, u32), u32)>,
+    /// Some of those again, by the low bits of their numbers, which spares hashing.
+    recent_types: [Option<((Numbering, u32), u32)>; RECENT_TYPES],
     last_section: Option<LastSection>,
     entries_left: u64,
 }
@@ -56,7 +59,7 @@ impl<'a, 's> Collector<'a, 's> {
             only_sections: None,
             found,
             known_types: HashMap::default(),
-            last_type: None,
+            recent_types: [None; RECENT_TYPES],
             last_section: None,
             // No encoding spends less than a byte of the file on a record and its field.
             entries_left: binary.source.size(),
@@ -120,7 +123,7 @@ impl<'a, 's> Collector<'a, 's> {
 
     #[inline(always)]
     fn kind(&mut self, numbering: Numbering, number: u32) -> u32 {
-        match self.last_type {
+        match self.recent_types[number as usize % RECENT_TYPES] {
             Some((last, kind)) if last == (numbering, number) => kind,
             _ => self.other_kind(numbering, number),
         }
@@ -135,7 +138,7 @@ impl<'a, 's> Collector<'a, 's> {
             ));
             self.found.types.len() as u32 - 1
         });
-        self.last_type = Some(((numbering, number), kind));
+        self.recent_types[number as usize % RECENT_TYPES] = Some(((numbering, number), kind));
         kind
     }
 

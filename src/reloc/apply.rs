@@ -34,7 +34,7 @@ impl Linker<'_, '_, '_> {
             {
                 continue;
             }
-            match resolution.bytes.zip(binary.file_offset_of(record.site)) {
+            match self.bytes(record, &resolution).zip(binary.file_offset_of(record.site)) {
                 Some((bytes, offset))
                     if offset.plus(bytes.len() as u64).0 <= binary.source.size() =>
                 {

@@ -20,6 +20,7 @@ use std::sync::OnceLock;
 
 use anyhow::{Result, ensure};
 
+use crate::arch::Patch;
 use crate::model::{Location, Reloc, Stage};
 use crate::source::NAME_LIMIT;
 use crate::symbols::Index;
@@ -87,15 +88,19 @@ impl<'i, 'a, 's> Linker<'i, 'a, 's> {
     #[inline(always)]
     pub fn row(&self, position: usize, verifies: bool) -> Row<'i, 'a> {
         let record = &self.index.relocations.records[position];
-        let resolution = self.resolve(position);
-        Row {
+        // A row is large, so its parts are made in their places.
+        let mut row = Row {
             record,
             site: self.index.locate_site(record.site),
             target: self.folder.location(position),
-            verdict: (verifies && resolution.status != Status::Marker)
-                .then(|| self.verify(position)),
-            resolution,
+            resolution: self.resolver.resolve(position),
+            verdict: None,
+        };
+        self.excuse_history(position, &mut row.resolution);
+        if verifies && row.resolution.status != Status::Marker {
+            row.verdict = Some(self.verify(position));
         }
+        row
     }
 
     /// Whether a finished program holds what the record at `position` says.
@@ -113,19 +118,27 @@ impl<'i, 'a, 's> Linker<'i, 'a, 's> {
         })
     }
 
-    /// The status, value and bytes of the record at `position`.
-    #[inline(always)]
+    /// The status and value of the record at `position`.
     pub fn resolve(&self, position: usize) -> Resolution {
-        let resolution = self.resolver.resolve(position);
-        // In a finished program, what does not fit was most often reached through a thunk or rewritten.
-        let is_history = self.index.relocations.records[position].stage == Stage::Link
-            && self.index.binary.is_linked();
-        if is_history
-            && resolution.status.is_fault()
+        let mut resolution = self.resolver.resolve(position);
+        self.excuse_history(position, &mut resolution);
+        resolution
+    }
+
+    /// The field's bytes after patching, if the value fits.
+    pub fn bytes(&self, record: &Reloc, resolution: &Resolution) -> Option<Patch> {
+        self.resolver.bytes(record, resolution)
+    }
+
+    /// In a finished program, what does not fit was most often reached through a thunk or rewritten.
+    #[inline(always)]
+    fn excuse_history(&self, position: usize, resolution: &mut Resolution) {
+        if resolution.status.is_fault()
+            && self.index.relocations.records[position].stage == Stage::Link
+            && self.index.binary.is_linked()
             && self.verify(position) != Verification::Mismatch
         {
-            return Status::Linker.into();
+            *resolution = Status::Linker.into();
         }
-        resolution
     }
 }

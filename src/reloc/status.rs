@@ -1,6 +1,6 @@
 //! What came of computing a record's value.
 
-use crate::arch::{Howto, Patch, Term, ValueOrigin};
+use crate::arch::{Howto, Term, ValueOrigin};
 
 /// Whether a record has a value that fits, and if not, why.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -66,13 +66,11 @@ impl Status {
 pub struct Resolution {
     pub status: Status,
     pub sum: Option<Sum>,
-    /// The field's bytes after patching.
-    pub bytes: Option<Patch>,
 }
 
 impl From<Status> for Resolution {
     fn from(status: Status) -> Self {
-        Self { status, sum: None, bytes: None }
+        Self { status, sum: None }
     }
 }
 

@@ -193,7 +193,8 @@ impl Describer<'_, '_> {
 
     /// Describes one member, and names it in its warnings.
     fn member(&mut self, part: Result<Part>) -> Option<Member> {
-        if part.as_ref().is_err_and(|cause| cause.is::<Unopened>()) {
+        // Whoever visits the members says in its own way what was not opened.
+        if self.visit.is_some() && part.as_ref().is_err_and(|cause| cause.is::<Unopened>()) {
             self.unread_members += 1;
             return None;
         }

@@ -8,7 +8,7 @@ use super::layout::{Layout, Placement};
 use super::pairs;
 use super::quirks::Quirks;
 use super::status::{Resolution, Status, Sum};
-use crate::arch::{Addend, Combine, Howto, Isa, Term, ValueOrigin, sign_extend};
+use crate::arch::{Addend, Combine, Howto, Isa, Patch, Term, ValueOrigin, sign_extend};
 use crate::model::{Extra, Format, Kind, Place, Referent, Reloc, Stage, SymbolKind};
 use crate::symbols::Index;
 use bind::Bound;
@@ -45,7 +45,7 @@ impl<'i, 'a, 's> Resolver<'i, 'a, 's> {
         })
     }
 
-    /// The status, value and bytes of the record at `position`.
+    /// The status and value of the record at `position`.
     pub fn resolve(&self, position: usize) -> Resolution {
         let record = &self.index.relocations.records[position];
         match self.index.relocations.howto(record).term {
@@ -61,7 +61,7 @@ impl<'i, 'a, 's> Resolver<'i, 'a, 's> {
         }
         let is_combined = pairs::is_combined(self.index, position);
         let sum = if is_combined { self.combined_sum(record) } else { self.sum(record) };
-        sum.map_or_else(Resolution::from, |sum| self.encode(record, sum))
+        sum.map_or_else(Resolution::from, |sum| self.check(record, sum))
     }
 
     /// MIPS's n32 ABI gives each step of a formula a record, whose result is the next one's addend.
@@ -265,18 +265,25 @@ impl<'i, 'a, 's> Resolver<'i, 'a, 's> {
         }
     }
 
-    fn encode(&self, record: &Reloc, sum: Sum) -> Resolution {
-        let (binary, field) = (self.index.binary, sum.howto.field);
+    fn check(&self, record: &Reloc, sum: Sum) -> Resolution {
+        let Some(old) = self.old_bytes(record, &sum) else { return Status::Unsupported.into() };
+        Resolution { status: self.status_of(record, &sum, old.len()), sum: Some(sum) }
+    }
+
+    /// The field's bytes after patching, if the value fits.
+    pub fn bytes(&self, record: &Reloc, resolution: &Resolution) -> Option<Patch> {
+        let sum = resolution.sum.as_ref().filter(|_| resolution.status == Status::Resolved)?;
+        let old = self.old_bytes(record, sum)?;
+        Some(sum.howto.field.encode(old, sum.value, self.index.binary.byte_order))
+    }
+
+    #[inline]
+    fn old_bytes(&self, record: &Reloc, sum: &Sum) -> Option<&[u8]> {
         // A whole word is overwritten, so the section need not be read for it.
-        let old = match field.whole_width() {
+        match sum.howto.field.whole_width() {
             Some(width) => Some(&[0; 8][..width]),
-            None => field.cut(binary.contents_from(record.site)),
-        };
-        let Some(old) = old else { return Status::Unsupported.into() };
-        let status = self.status_of(record, &sum, old.len());
-        let bytes =
-            (status == Status::Resolved).then(|| field.encode(old, sum.value, binary.byte_order));
-        Resolution { status, sum: Some(sum), bytes }
+            None => sum.howto.field.cut(self.index.binary.contents_from(record.site)),
+        }
     }
 }
 

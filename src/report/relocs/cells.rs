@@ -97,7 +97,7 @@ impl<'l, 'a> Listing<'l, 'a, '_> {
             add(Tone::Error, "problem:", &problem.cause);
             add(Tone::Plain, "cure:", &problem.cure);
         }
-        if let Some(bytes) = row.resolution.bytes {
+        if let Some(bytes) = linker.bytes(row.record, &row.resolution) {
             add(Tone::Plain, "bytes:", &hex::encode(&*bytes));
         }
         if row.verdict == Some(Verification::Mismatch) {

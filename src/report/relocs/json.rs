@@ -90,7 +90,7 @@ impl<'a> Listing<'_, 'a, '_> {
             site: JsonLocation::new(&row.site, names),
             target: row.target.as_ref().map(|target| JsonLocation::new(target, names)),
             value: row.resolution.sum.map(|sum| Hex(sum.shown_value())),
-            bytes: row.resolution.bytes.map(|bytes| hex::encode(&*bytes)),
+            bytes: linker.bytes(record, &row.resolution).map(|bytes| hex::encode(&*bytes)),
             status: row.resolution.status.name(),
             verdict: row.verdict.map(|verdict| verdict.name()),
             formula: self.options.explains.then(|| linker.formula(row)),
