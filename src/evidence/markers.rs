@@ -4,22 +4,69 @@ use aho_corasick::{AhoCorasick, Input, MatchKind};
 use foldhash::HashMap;
 
 use super::places::merged;
+use super::words::{self, WordSearcher};
 use crate::format::Binary;
 use crate::model::{FileOffset, FileRange};
 
+/// Markers of at least this size are searched for faster.
+pub const LONG_MARKER_SIZE: usize = words::MIN_TEXT_SIZE;
 /// Later hits of one marker are not kept. This is enough for one from each object of a program.
 const MAX_HITS: usize = 65_536;
 
 /// A set of markers, prepared once for all files. They may overlap or contain one another.
 ///
-/// The search is fastest with at most 32 markers whose first four bytes are rare, and slow with
-/// more than 64.
+/// The search is fastest if all have [`LONG_MARKER_SIZE`] bytes, and else with at most 64 whose first
+/// four bytes are rare.
 pub struct Markers {
-    list: Vec<Vec<u8>>,
     positions: HashMap<Vec<u8>, usize>,
-    /// For each marker, the positions of those that it starts with, its own among them.
-    prefixes: Vec<Vec<usize>>,
-    searcher: AhoCorasick,
+    longest: usize,
+    searcher: Searcher,
+}
+
+enum Searcher {
+    Words(WordSearcher),
+    Leftmost {
+        automaton: AhoCorasick,
+        /// For each marker, the positions of those that it starts with, its own among them.
+        prefixes: Vec<Vec<usize>>,
+    },
+}
+
+impl Searcher {
+    fn new(list: &[Vec<u8>]) -> Self {
+        // For a few, aho-corasick has faster ways of its own.
+        if list.len() > 3
+            && let Some(searcher) = WordSearcher::new(list)
+        {
+            return Self::Words(searcher);
+        }
+        let prefixes_of = |marker: &Vec<u8>| {
+            (0..list.len()).filter(|other| marker.starts_with(&list[*other])).collect()
+        };
+        // Only leftmost matching can use the SIMD searcher.
+        let automaton = AhoCorasick::builder()
+            .match_kind(MatchKind::LeftmostLongest)
+            .build(list)
+            .expect("the markers are few and short");
+        Self::Leftmost { automaton, prefixes: list.iter().map(prefixes_of).collect() }
+    }
+
+    /// Gives `visit` the position in the list and the start of each marker that lies in `data`.
+    fn search(&self, data: &[u8], mut visit: impl FnMut(usize, usize)) {
+        match self {
+            Self::Words(searcher) => searcher.search(data, visit),
+            Self::Leftmost { automaton, prefixes } => {
+                let mut from = 0;
+                while let Some(hit) = automaton.find(Input::new(data).range(from..)) {
+                    for marker in &prefixes[hit.pattern().as_usize()] {
+                        visit(*marker, hit.start());
+                    }
+                    // Another marker may start inside this one.
+                    from = hit.start() + 1;
+                }
+            }
+        }
+    }
 }
 
 impl Markers {
@@ -29,22 +76,11 @@ impl Markers {
             markers.into_iter().map(|marker| marker.as_ref().to_vec()).collect();
         list.sort();
         list.dedup();
-        let positions = list.iter().cloned().zip(0..).collect();
-        let prefixes_of = |marker: &Vec<u8>| {
-            (0..list.len()).filter(|other| marker.starts_with(&list[*other])).collect()
-        };
-        let prefixes = list.iter().map(prefixes_of).collect();
-        // Only leftmost matching can use the SIMD searcher.
-        let searcher = AhoCorasick::builder()
-            .match_kind(MatchKind::LeftmostLongest)
-            .build(&list)
-            .expect("the markers are few and short");
-        Self { list, positions, prefixes, searcher }
-    }
-
-    /// Whether `marker` is one of the set.
-    pub fn has(&self, marker: &[u8]) -> bool {
-        self.positions.contains_key(marker)
+        Self {
+            longest: list.iter().map(Vec::len).max().unwrap_or(0),
+            searcher: Searcher::new(&list),
+            positions: list.into_iter().zip(0..).collect(),
+        }
     }
 
     /// Searches ranges of the caller's choice. [`super::Evidence::find`] searches the data.
@@ -60,7 +96,7 @@ pub(super) fn search(
     ranges: Vec<FileRange>,
 ) -> Vec<Hits> {
     let mut found: Vec<Hits> = sets.iter().map(|markers| Hits::none(markers)).collect();
-    let longest = sets.iter().map(|set| set.searcher.max_pattern_len()).max().unwrap_or(0);
+    let longest = sets.iter().map(|set| set.longest).max().unwrap_or(0);
     for range in merged(ranges.into_iter().map(|range| binary.source.clip(range))) {
         // The range is within the file, so a failure is the source's own, which it reports.
         let _ = binary.source.scan(range, longest as u64, |start, chunk| {
@@ -90,20 +126,14 @@ impl Hits {
 
     fn add_chunk(&mut self, start: FileOffset, chunk: &[u8]) {
         let markers = self.markers;
-        let mut from = 0;
-        while let Some(hit) = markers.searcher.find(Input::new(chunk).range(from..)) {
-            self.offsets.resize_with(markers.list.len(), Vec::new);
-            let offset = start.plus(hit.start() as u64);
-            for marker in &markers.prefixes[hit.pattern().as_usize()] {
-                let known = &mut self.offsets[*marker];
-                // Chunks overlap, so a hit may come twice.
-                if known.len() < MAX_HITS && known.last() < Some(&offset) {
-                    known.push(offset);
-                }
+        markers.searcher.search(chunk, |marker, distance| {
+            self.offsets.resize_with(markers.positions.len(), Vec::new);
+            let (known, offset) = (&mut self.offsets[marker], start.plus(distance as u64));
+            // Chunks overlap, so a hit may come twice.
+            if known.len() < MAX_HITS && known.last() < Some(&offset) {
+                known.push(offset);
             }
-            // Another marker may start inside this one.
-            from = hit.start() + 1;
-        }
+        });
     }
 
     /// Whether no marker of the set was found.

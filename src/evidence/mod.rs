@@ -7,6 +7,7 @@
 mod image;
 mod markers;
 mod places;
+mod words;
 
 use std::cell::OnceCell;
 
@@ -18,7 +19,7 @@ use crate::model::{FileOffset, FileRange, Kind, until_nul};
 use crate::source::Source;
 
 pub use image::MemoryImage;
-pub use markers::{Hits, Markers};
+pub use markers::{Hits, LONG_MARKER_SIZE, Markers};
 
 /// Longer than any version line or label that is looked for.
 const MAX_STRING_SIZE: u64 = 256;

@@ -6,8 +6,7 @@ use crate::toolchain::{Probe, Role, Tool};
 
 pub const DETECTOR: Detector = Detector {
     symbols: &[MODULE_FLAG],
-    markers: &[RUNTIME_MODULE],
-    further_markers: &[SHARED_MODULE],
+    markers: &[RUNTIME_MODULE, SHARED_MODULE],
     ..Detector::new(detect)
 };
 

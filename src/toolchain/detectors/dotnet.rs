@@ -36,7 +36,11 @@ fn detect(probe: &Probe<'_, '_>) -> Vec<Tool> {
     if let Some(name) = section {
         return vec![Tool::compiler("dotnet", format_args!("section {name} of Native AOT"))];
     }
-    // On Windows, recent releases merge the managed code into `.text`.
+    // On Windows, recent releases merge the managed code into `.text`. Elsewhere the runtime finds
+    // that code by its section.
+    if probe.has_telling_sections() {
+        return Vec::new();
+    }
     let header = probe.find(MODULE_MAGIC).find(|offset| is_module_header(probe, *offset));
     Vec::from_iter(header.map(|offset| {
         Tool::compiler("dotnet", format_args!("Native AOT's module header, at offset {offset}"))

@@ -8,19 +8,24 @@ use crate::toolchain::version::leading_version;
 use crate::toolchain::{Probe, Tool};
 
 pub const DETECTOR: Detector = Detector {
-    markers: &[AFTER_DATE],
+    markers: &AFTER_DATE,
     symbols: &[UNIT_START],
     ..Detector::of("fpc", Language::Other, BackEnd::Own, detect)
 };
 
-const AFTER_DATE: &[u8] = b"] for ";
+/// With the first letter of each processor that it compiles for.
+const AFTER_DATE: [&[u8]; 9] = [
+    b"] for a", b"] for i", b"] for l", b"] for m", b"] for p", b"] for r", b"] for s", b"] for w",
+    b"] for x",
+];
 const UNIT_START: &str = "FPC_INITIALIZEUNITS";
 
 fn detect(probe: &Probe<'_, '_>) -> Vec<Tool> {
     let section = probe.section(|name| name.starts_with(b".fpc"));
     let symbol = || probe.symbol(UNIT_START, |name, _| name == UNIT_START);
     // Outside a section of its own the line counts only where no C compiler could have put it.
-    let signed = probe.find(AFTER_DATE).find_map(|offset| from_signature(probe, offset));
+    let mut offsets = AFTER_DATE.iter().flat_map(|marker| probe.find(marker));
+    let signed = offsets.find_map(|offset| from_signature(probe, offset));
     match (signed, section) {
         (Some(tool), Some(_)) => vec![tool],
         (Some(tool), None) if symbol().is_some() => vec![tool],

@@ -8,7 +8,7 @@ use crate::toolchain::{Probe, Tool};
 
 pub const NAME: &str = "gcc";
 pub const DETECTOR: Detector = Detector {
-    further_markers: &[COMMENT_START],
+    markers: &[COMMENT_START],
     producers: &["GNU C", "GNU GIMPLE", "GNU Objective-C"],
     ..Detector::of(NAME, Language::C, BackEnd::Gcc, detect)
 };

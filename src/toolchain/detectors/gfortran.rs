@@ -8,8 +8,7 @@ use crate::toolchain::{Probe, Tool};
 
 pub const DETECTOR: Detector = Detector {
     symbols: &[PREFIX],
-    markers: &[RUNTIME_STRINGS[0]],
-    further_markers: &[RUNTIME_STRINGS[1]],
+    markers: &RUNTIME_STRINGS,
     producers: &["GNU Fortran"],
     measure: |probe| measure::by_symbols(probe, is_fortran_name),
     ..Detector::of("gfortran", Language::Other, BackEnd::Gcc, detect)

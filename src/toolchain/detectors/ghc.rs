@@ -9,8 +9,7 @@ use crate::toolchain::{Probe, Tool};
 
 pub const DETECTOR: Detector = Detector {
     symbols: &SYMBOL_HINTS,
-    markers: &[INFO_START],
-    further_markers: &[VERSION_LABEL, MESSAGE_END, PATH_PART],
+    markers: &[INFO_START, VERSION_LABEL, MESSAGE_END, PATH_PART],
     ..Detector::of("ghc", Language::Other, BackEnd::Own, detect)
 };
 
@@ -45,10 +44,10 @@ fn from_library(probe: &Probe<'_, '_>) -> Option<Tool> {
 }
 
 fn from_runtime(probe: &Probe<'_, '_>) -> Option<Tool> {
+    let label = probe.find(VERSION_LABEL).next()?;
     if !probe.contains(INFO_START) {
         return None;
     }
-    let label = probe.find(VERSION_LABEL).next()?;
     // The C compiler puts the value beside its label, and beside the message for internal errors.
     // A linker that merges equal strings keeps only one of the two.
     let mut neighbours = Vec::from(strings_around(probe, label));

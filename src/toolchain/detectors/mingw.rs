@@ -3,8 +3,7 @@
 use super::{Detector, gcc};
 use crate::toolchain::{Probe, Role, Tool};
 
-pub const DETECTOR: Detector =
-    Detector { further_markers: &[RUNTIME_MESSAGE], ..Detector::new(detect) };
+pub const DETECTOR: Detector = Detector { markers: &[RUNTIME_MESSAGE], ..Detector::new(detect) };
 
 const RUNTIME_MESSAGE: &[u8] = b"Mingw-w64 runtime failure:";
 

@@ -98,11 +98,9 @@ pub struct Detector {
     pub compiler: Option<Compiler>,
     /// The hints that it passes to `Probe::symbol`. Each has four bytes or more, as a marker has.
     pub symbols: &'static [&'static str],
-    /// What it passes to `Probe::find`. The search is fast only if their first four bytes are rare.
+    /// What it passes to `Probe::find`. One of under seven bytes costs an ELF or Mach-O file a second
+    /// pass, so ask for it only once something else has hinted at the tool.
     pub markers: &'static [&'static [u8]],
-    /// Those that it asks of an ELF or Mach-O file only once something else has hinted at its tool.
-    /// They take a second pass there, which keeps the first to few markers.
-    pub further_markers: &'static [&'static [u8]],
     pub detect: fn(&Probe<'_, '_>) -> Vec<Tool>,
     /// Parts of its `DW_AT_producer`, by which compilation units are counted as its own.
     pub producers: &'static [&'static str],
@@ -151,7 +149,6 @@ impl Detector {
             compiler: None,
             symbols: &[],
             markers: &[],
-            further_markers: &[],
             detect,
             producers: &[],
             signer: |_| None,
@@ -204,7 +201,7 @@ mod tests {
     fn each_marker_and_hint_has_at_least_four_bytes() {
         for detector in DETECTORS {
             let hints = detector.symbols.iter().map(|hint| hint.as_bytes());
-            for text in hints.chain([detector.markers, detector.further_markers].concat()) {
+            for text in hints.chain(detector.markers.iter().copied()) {
                 assert!(text.len() >= 4, "{}", text.escape_ascii());
             }
         }

@@ -6,8 +6,7 @@ use crate::toolchain::{Probe, Tool};
 
 pub const DETECTOR: Detector = Detector {
     symbols: &["NimMain"],
-    markers: &[RUNTIME_STRINGS[0], RUNTIME_STRINGS[1]],
-    further_markers: &[RUNTIME_STRINGS[2]],
+    markers: &RUNTIME_STRINGS,
     ..Detector::of("nim", Language::Other, BackEnd::C, detect)
 };
 
@@ -21,7 +20,8 @@ fn detect(probe: &Probe<'_, '_>) -> Vec<Tool> {
     }) {
         return vec![Tool::compiler("nim", format_args!("symbol {name}"))];
     }
-    if let Some([first, second]) = probe.two_of(RUNTIME_STRINGS) {
+    let mut found = RUNTIME_STRINGS.into_iter().filter(|string| probe.contains(string));
+    if let (Some(first), Some(second)) = (found.next(), found.next()) {
         let evidence = format_args!(
             "the runtime's strings \"{}\" and \"{}\"",
             first.escape_ascii(),

@@ -4,8 +4,7 @@ use super::Detector;
 use crate::toolchain::{Probe, Role, Tool};
 
 pub const DETECTOR: Detector = Detector {
-    markers: &[VERSION_TYPE, LAUNCHER_VARIABLE],
-    further_markers: &[LAUNCHER_MESSAGE],
+    markers: &[VERSION_TYPE, LAUNCHER_VARIABLE, LAUNCHER_MESSAGE],
     ..Detector::new(detect)
 };
 

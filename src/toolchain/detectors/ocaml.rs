@@ -7,8 +7,7 @@ use crate::toolchain::{Probe, Role, Tool};
 
 pub const DETECTOR: Detector = Detector {
     symbols: &["frametable", BYTECODE_SYMBOL],
-    markers: &[EXCEPTION_NAME],
-    further_markers: &[INTERPRETER_LINE],
+    markers: &[EXCEPTION_NAME, INTERPRETER_LINE],
     ..Detector::of("ocaml", Language::Other, BackEnd::Own, detect)
 };
 
@@ -26,13 +25,13 @@ fn detect(probe: &Probe<'_, '_>) -> Vec<Tool> {
 }
 
 fn from_bytecode(probe: &Probe<'_, '_>) -> Option<Vec<Tool>> {
+    let line = probe.evidence.string_at(probe.find(INTERPRETER_LINE).next()?);
     let place = if payload::last_bytes(probe, 12).starts_with(BYTECODE_MAGIC) {
         "bytecode at the end of the file"
     } else {
         probe.symbol(BYTECODE_SYMBOL, |name, _| name == BYTECODE_SYMBOL)?;
         "bytecode in the symbol caml_code"
     };
-    let line = probe.evidence.string_at(probe.find(INTERPRETER_LINE).next()?);
     let version = leading_version(line.get(INTERPRETER_LINE.len()..)?);
     let evidence = format_args!("the string \"{}\"", line.trim_end());
     let interpreter = Tool::new(Role::Runtime, "ocaml", evidence).with_version(version);

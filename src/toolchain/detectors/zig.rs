@@ -8,8 +8,7 @@ use crate::toolchain::{Probe, Role, Tool};
 
 pub const DETECTOR: Detector = Detector {
     symbols: &START_SYMBOLS,
-    markers: &[VARIABLE_START, MESSAGES[0], MESSAGES[1]],
-    further_markers: &[VARIABLES[0], VARIABLES[1], MESSAGES[2]],
+    markers: &[VARIABLES[0], VARIABLES[1], MESSAGES[0], MESSAGES[1], MESSAGES[2]],
     producers: &["zig "],
     signer: from_signature,
     ..Detector::of("zig", Language::Other, BackEnd::Llvm, detect)
@@ -19,7 +18,6 @@ pub const DETECTOR: Detector = Detector {
 const START_SYMBOLS: [&str; 2] = ["start.posixCallMainAndExit", "start.noopSigHandler"];
 /// Environment variables that the standard library reads.
 const VARIABLES: [&[u8]; 2] = [b"ZIG_PROGRESS", b"ZIG_DEBUG_COLOR"];
-const VARIABLE_START: &[u8] = b"ZIG_";
 /// The ends of three panic messages, which builds with safety checks have: "reached unreachable
 /// code", "attempt to use null value" and "integer does not fit in destination type".
 const MESSAGES: [&[u8]; 3] =
@@ -56,7 +54,7 @@ fn from_program(probe: &Probe<'_, '_>) -> Option<Tool> {
         return Some(Tool::compiler("zig", format_args!("symbol {name}")));
     }
     // A C program that reads such a variable has another compiler's start-up code. Zig brings its own.
-    if probe.has_c_runtime_marks() || !probe.contains(VARIABLE_START) {
+    if probe.has_c_runtime_marks() {
         return None;
     }
     let variable = VARIABLES.into_iter().find(|variable| probe.contains(variable))?;
@@ -66,7 +64,8 @@ fn from_program(probe: &Probe<'_, '_>) -> Option<Tool> {
 
 /// In a debug build of C, `zig cc` links in a sanitizer that is written in Zig and has them too.
 fn from_messages(probe: &Probe<'_, '_>) -> Option<Tool> {
-    if probe.two_of(MESSAGES).is_none() || has_clang_objects(probe) {
+    let count = MESSAGES.into_iter().filter(|message| probe.contains(message)).count();
+    if count < 2 || has_clang_objects(probe) {
         return None;
     }
     Some(Tool::compiler("zig", "the language's panic messages").inferred().quotable())

@@ -5,7 +5,21 @@ use crate::format::Binary;
 use crate::model::{FileOffset, FileRange};
 
 /// How ELF and Mach-O files start, and PE files from Microsoft's, Borland's and LLVM's linkers.
-pub const MAGICS: [&[u8]; 5] = [b"\x7fELF", b"\xcf\xfa\xed\xfe", b"MZ\x90\0", b"MZP\0", b"MZx\0"];
+pub const MAGICS: [&[u8]; 10] = [
+    // With each class and byte order, and the version.
+    b"\x7fELF\x01\x01\x01",
+    b"\x7fELF\x01\x02\x01",
+    b"\x7fELF\x02\x01\x01",
+    b"\x7fELF\x02\x02\x01",
+    // For x86-64 and for Arm.
+    b"\xcf\xfa\xed\xfe\x07\0\0",
+    b"\xcf\xfa\xed\xfe\x0c\0\0",
+    // With the size of the program for DOS. Early Go also counts relocations for it.
+    b"MZ\x90\0\x03\0\0",
+    b"MZ\x90\0\x03\0\x04",
+    b"MZP\0\x02\0\0",
+    b"MZx\0\x01\0\0",
+];
 /// Further magic numbers in one file are taken for plain data.
 const MAX_TRIED: usize = 1024;
 

@@ -11,22 +11,20 @@ use std::sync::LazyLock;
 
 use super::detectors::{DETECTORS, go};
 use crate::debug::DebugInfo;
-use crate::evidence::{Evidence, Hits, Markers};
+use crate::evidence::{Evidence, Hits, LONG_MARKER_SIZE, Markers};
 use crate::format::Binary;
 use crate::model::{FileOffset, FileRange, Format, Kind, SectionKind, Symbol};
 
 pub use signatures::{Signature, unrecognised};
 
-/// Up to 32 markers are searched for twice as fast as more.
-static FIRST_MARKERS: LazyLock<Markers> = LazyLock::new(|| Markers::new(first_markers()));
-static ALL_MARKERS: LazyLock<Markers> = LazyLock::new(|| {
-    let further = DETECTORS.iter().flat_map(|detector| detector.further_markers);
-    Markers::new(first_markers().chain(further))
-});
+static MARKERS: LazyLock<Markers> = LazyLock::new(|| Markers::new(all_markers()));
+/// These are all that most ELF and Mach-O files are asked for.
+static LONG_MARKERS: LazyLock<Markers> =
+    LazyLock::new(|| Markers::new(all_markers().filter(|marker| marker.len() >= LONG_MARKER_SIZE)));
 static SYMBOL_HINTS: LazyLock<Markers> =
     LazyLock::new(|| Markers::new(DETECTORS.iter().flat_map(|detector| detector.symbols)));
 
-fn first_markers() -> impl Iterator<Item = &'static &'static [u8]> {
+fn all_markers() -> impl Iterator<Item = &'static &'static [u8]> {
     DETECTORS.iter().flat_map(|detector| detector.markers).chain(&embedded::MAGICS)
 }
 
@@ -170,8 +168,8 @@ impl<'b, 'a> Probe<'b, 'a> {
     }
 
     fn hits_for(&self, marker: &[u8]) -> &Hits {
-        let is_first_pass = self.has_telling_sections() && FIRST_MARKERS.has(marker);
-        self.evidence.find(if is_first_pass { &FIRST_MARKERS } else { &ALL_MARKERS })
+        let long_ones_do = self.has_telling_sections() && marker.len() >= LONG_MARKER_SIZE;
+        self.evidence.find(if long_ones_do { &LONG_MARKERS } else { &MARKERS })
     }
 
     fn is_in_embedded_program(&self, offset: FileOffset, hits: &Hits) -> bool {
@@ -182,13 +180,6 @@ impl<'b, 'a> Probe<'b, 'a> {
     /// Whether the data holds `marker`, one of the detector's `markers`.
     pub fn contains(&self, marker: &[u8]) -> bool {
         self.find(marker).next().is_some()
-    }
-
-    /// The first two of `markers` that the data holds. The last is sought only if it can decide.
-    pub fn two_of<'m>(&self, markers: [&'m [u8]; 3]) -> Option<[&'m [u8]; 2]> {
-        let first = markers[..2].iter().position(|marker| self.contains(marker))?;
-        let second = markers[first + 1..].iter().find(|marker| self.contains(marker))?;
-        Some([markers[first], second])
     }
 
     /// Whether a tool can leave sections of its own in the file, with their whole names.
@@ -229,12 +220,4 @@ fn code_size(binary: &Binary<'_>) -> u64 {
     }
     let code = binary.sections.iter().filter(|section| section.kind == SectionKind::Code);
     code.map(|section| section.file.size).fold(0, u64::saturating_add)
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn first_pass_has_few_enough_markers_for_the_fast_search() {
-        assert!(super::first_markers().count() <= 32, "move some to `further_markers`");
-    }
 }

@@ -16,7 +16,7 @@ pub use build_info::{BuildInfo, BuildModule};
 
 pub const DETECTOR: Detector = Detector {
     producers: &["Go cmd/compile"],
-    further_markers: &[headerless::RUNTIME_FUNCTION],
+    markers: &[headerless::RUNTIME_FUNCTION],
     // cgo's glue, and the standard library's calls for host and user names.
     c_runtime_size: 64 << 10,
     ..Detector::of("go", Language::Go, BackEnd::Own, detect)

@@ -27,7 +27,7 @@ const COMMITS: &str = include_str!("../rustc-commits.tsv");
 
 const SYMBOL_HINTS: [&str; 3] = ["N4core", "4core9panicking", "rust_eh_personality"];
 const PATH_MARKERS: [&[u8]; 5] =
-    [b"/rustc/", b"ry/core/src/", b"ry\\core\\src\\", b"bcore/", b"bcore\\"];
+    [b"/rustc/", b"ry/core/src/", b"ry\\core\\src\\", b"ibcore/", b"ibcore\\"];
 const MAX_PATH_SIZE: u64 = 400;
 
 fn detect(probe: &Probe<'_, '_>) -> Vec<Tool> {
