@@ -52,7 +52,7 @@ pub struct Relocation<'b> {
 
 impl<'b> Relocation<'b> {
     pub(super) fn of(linker: &Linker<'_, 'b, '_>, position: usize) -> Self {
-        let row = linker.row(position, false);
+        let row = linker.row(position);
         Self {
             type_name: linker.index.relocations.type_of(row.record).name.clone(),
             site: Location::new(row.site, None),

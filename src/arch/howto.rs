@@ -166,7 +166,7 @@ pub struct Howto {
     pub origin: ValueOrigin,
     pub field: &'static Field,
     pub range: Range,
-    /// The value is a multiple of this.
+    /// The value is a multiple of this power of two.
     pub align: u8,
     pub combine: Combine,
     /// The value is `origin - term`.

@@ -41,6 +41,7 @@ pub struct Linker<'i, 'a, 's> {
 }
 
 /// One record, with all that is known of it.
+#[derive(Clone, Copy)]
 pub struct Row<'i, 'a> {
     pub record: &'i Reloc,
     pub site: Location<'a>,
@@ -84,11 +85,20 @@ impl<'i, 'a, 's> Linker<'i, 'a, 's> {
         Ok(())
     }
 
-    /// The record at `position`, with a verdict if `verifies`.
+    /// The record at `position`, without a verdict.
+    pub fn row(&self, position: usize) -> Row<'i, 'a> {
+        self.with_row(position, false, |row| *row)
+    }
+
+    /// Lends the row to `look`, with a verdict if `verifies`. A row is large, and so is not returned.
     #[inline(always)]
-    pub fn row(&self, position: usize, verifies: bool) -> Row<'i, 'a> {
+    pub fn with_row<T>(
+        &self,
+        position: usize,
+        verifies: bool,
+        look: impl FnOnce(&Row<'i, 'a>) -> T,
+    ) -> T {
         let record = &self.index.relocations.records[position];
-        // A row is large, so its parts are made in their places.
         let mut row = Row {
             record,
             site: self.index.locate_site(record.site),
@@ -100,7 +110,7 @@ impl<'i, 'a, 's> Linker<'i, 'a, 's> {
         if verifies && row.resolution.status != Status::Marker {
             row.verdict = Some(self.verify(position));
         }
-        row
+        look(&row)
     }
 
     /// Whether a finished program holds what the record at `position` says.

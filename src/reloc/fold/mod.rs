@@ -125,7 +125,10 @@ impl<'i, 'a, 's> Namer<'i, 'a, 's> {
             location.guess = location.string.is_some();
         }
         location.guess |= is_guess || self.quirks.may_be_stale(index, record);
-        (location.symbol.is_some() || location.outer.is_some()).then_some(location)
+        if location.symbol.is_none() && location.outer.is_none() {
+            return None;
+        }
+        Some(location)
     }
 
     /// What the record at `position` points at.

@@ -258,7 +258,7 @@ impl<'i, 'a, 's> Resolver<'i, 'a, 's> {
         let fits = limits.is_none_or(|limits| limits.contains(&sum.value));
         if !fits && !pairs::has_upper_part(self.index, record) {
             Status::Overflow
-        } else if sum.value % i64::from(sum.howto.align) != 0 {
+        } else if sum.value.trailing_zeros() < sum.howto.align.trailing_zeros() {
             Status::Misaligned
         } else {
             Status::Resolved

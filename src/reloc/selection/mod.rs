@@ -51,10 +51,10 @@ impl<'l, 'a, 's> Selection<'l, 'a, 's> {
             if !admits_all && !filter.admits_record(index, &index.relocations.records[position]) {
                 continue;
             }
-            let row = self.linker.row(position, verifies);
-            if admits_all || filter.admits_row(&row, &self.names) {
-                visit(&row)?;
-            }
+            self.linker.with_row(position, verifies, |row| {
+                let is_admitted = admits_all || filter.admits_row(row, &self.names);
+                if is_admitted { visit(row) } else { ControlFlow::Continue(()) }
+            })?;
         }
         ControlFlow::Continue(())
     }

@@ -148,7 +148,7 @@ impl<'l, 'a, 's> Listing<'l, 'a, 's> {
     /// One line on a record that `--apply` could not write.
     pub fn obstacle(&self, position: usize) -> String {
         let Selection { linker, names, .. } = self.selection;
-        let row = linker.row(position, false);
+        let row = linker.row(position);
         let cause = match (linker.problem(&row), row.resolution.status) {
             (Some(problem), _) => format!("{}; {}", problem.cause, problem.cure),
             (None, Status::Resolved) => "the file stores no bytes there".to_owned(),
