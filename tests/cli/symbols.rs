@@ -21,6 +21,27 @@ fn address_and_name_lead_to_each_other_and_to_the_file_offset() {
 }
 
 #[test]
+fn offset_that_leaves_its_symbol_names_what_lies_there() {
+    let (folder, bytes) = (samples("relocs"), samples("relocs").read("calls-fixed"));
+    let file = object::File::parse(&*bytes).unwrap();
+    let text = file.section_by_name(".text").unwrap();
+    let sized = || file.symbols().filter(|symbol| symbol.size() > 1 && symbol.is_definition());
+    let code = || sized().filter(|symbol| symbol.section_index() == Some(text.index()));
+    let first = code().min_by_key(ObjectSymbol::address).unwrap();
+    let last = code().max_by_key(ObjectSymbol::address).unwrap();
+    let data = sized().max_by_key(ObjectSymbol::address).unwrap();
+    assert!(data.address() > text.address() + text.size());
+    for other in [last, data] {
+        let distance = other.address() + 1 - first.address();
+        let query = format!("symbols calls-fixed {}+{distance:#x}", first.name().unwrap());
+        let found = columns(&folder.records(&query), "location/symbol location/offset");
+        assert_eq!(found, [format!("{} 1", other.name().unwrap())]);
+    }
+    folder.run("symbols calls-fixed main+0xffffff").ends(1).prints("not found");
+    folder.run("symbols calls-fixed .text+0xffffff").ends(1).prints("not found");
+}
+
+#[test]
 fn unknown_query_gives_status_1() {
     samples("relocs")
         .run("symbols calls-fixed absent main")
