@@ -3,7 +3,7 @@
 use super::Component;
 use super::marks::markers;
 use super::search::ComponentSearch;
-use crate::container::universal;
+use crate::container::{Unopened, universal};
 use crate::format::Warnings;
 use crate::source::Source;
 use crate::toolchain::{self, Description};
@@ -21,6 +21,9 @@ pub fn describe(source: &Source) -> (Description, Vec<Vec<Component>>) {
         });
         match inspected {
             Ok(inspected) => {
+                if inspected.unread_members > 0 {
+                    warnings.push(Unopened::Members(inspected.unread_members));
+                }
                 summaries.push(inspected.summary);
                 components.push(search.finish());
             }

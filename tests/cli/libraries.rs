@@ -102,6 +102,7 @@ fn container_in_a_static_library_is_named() {
         let folder = with(&container);
         folder.run("symbols lib.a").ends(2).prints("first").complains("member inner: it is a");
         folder.run("version lib.a").ends(2).prints("gcc").complains("member inner: it is a");
+        folder.run("version --components lib.a").ends(2).complains("is not read");
         folder.run("audit lib.a").prints("unopened-input");
         folder.run("sbom lib.a").prints("binspect:unopened");
     }
