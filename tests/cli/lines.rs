@@ -180,6 +180,19 @@ fn pdb_names_functions_and_is_found_anywhere_in_a_folder() {
 }
 
 #[test]
+fn pdb_with_more_lines_than_their_block_holds_is_damage() {
+    let mut pdb = sample("calls.pdb");
+    // By llvm-pdbutil the first function has 4 lines, and so a block of 44 bytes.
+    let count = memchr::memmem::find(&pdb, &[4, 0, 0, 0, 44, 0, 0, 0]).unwrap();
+    pdb[count] = 200;
+    let folder = scratch().with("calls.exe", sample("calls.exe")).with("calls.pdb", pdb);
+    let run = folder.run("symbols --lines calls.exe 0x140001000").ends(2).prints("entry");
+    let run =
+        run.complains("calls.pdb: debug information: a size or an index in it is out of range");
+    assert!(!run.stderr.contains("panicked"));
+}
+
+#[test]
 fn pdb_inside_a_package_is_named_and_not_called_missing() {
     let package =
         tar_of(&[("calls.exe", &sample("calls.exe")), ("calls.pdb", &sample("calls.pdb"))]);

@@ -1,6 +1,7 @@
 //! From a place in code to its source lines. [`DebugSources::find`] decides which files to read, and
 //! [`Lines::frames`] asks DWARF or a PDB, and then Go's line table.
 
+mod contained;
 mod dwarf;
 mod loader;
 mod pdb;
@@ -16,6 +17,7 @@ use super::sections::has_dwarf;
 use crate::format::{Binary, Relocations};
 use crate::model::{Format, Kind, Place, SectionKind, Symbol};
 use crate::scan::Origin;
+use contained::contained;
 use dwarf::DwarfLines;
 use loader::SectionLoader;
 use pdb::{PdbData, PdbLines};
@@ -79,7 +81,8 @@ impl<'f> DebugSources<'f> {
     pub fn pdb_functions<'a>(&self, binary: &'a Binary<'_>) -> Vec<Symbol<'a>> {
         let mut functions = Vec::new();
         if let Some(file) = self.pdb_search(binary).and_then(|search| search.file.as_ref())
-            && let Err(cause) = pdb::read_functions(binary, &file.source, &mut functions)
+            && let Err(cause) =
+                contained(|| pdb::read_functions(binary, &file.source, &mut functions))
         {
             self.note_damage(&file.origin, cause);
         }

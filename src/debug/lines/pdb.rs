@@ -6,6 +6,7 @@ use anyhow::{Result, ensure};
 use pdb_addr2line::pdb::{self, FallibleIterator, PDB, SourceSlice, SourceView, SymbolData};
 use pdb_addr2line::{Context, ContextPdbData, TypeFormatterFlags};
 
+use super::contained::contained;
 use super::{DebugNote, DebugSources, Frame};
 use crate::debug::files::{DebugSearch, PdbReference, Request};
 use crate::format::Binary;
@@ -33,14 +34,15 @@ impl<'l> PdbLines<'l> {
             let flags = TypeFormatterFlags::default() | TypeFormatterFlags::NO_ARGUMENTS;
             Ok(sources.pdb.get_or_init(|| data).make_context_with_formatter_flags(flags)?)
         };
-        let context = load().map_err(|cause| sources.note_damage(&file.origin, cause)).ok()?;
+        let context =
+            contained(load).map_err(|cause| sources.note_damage(&file.origin, cause)).ok()?;
         Some(Self { context, origin: &file.origin, sources })
     }
 
     /// For the instruction `offset` bytes into the image.
     pub fn frames(&self, offset: u64) -> Vec<Frame> {
         let Ok(offset) = u32::try_from(offset) else { return Vec::new() };
-        let found = self.context.find_frames(offset).unwrap_or_else(|cause| {
+        let found = contained(|| Ok(self.context.find_frames(offset)?)).unwrap_or_else(|cause| {
             self.sources.note_damage(self.origin, cause);
             None
         });
@@ -56,7 +58,7 @@ impl<'l> PdbLines<'l> {
 
 /// Seeks the PDB that `reference` names.
 pub fn search(reference: &PdbReference<'_>, sources: &DebugSources<'_>) -> DebugSearch {
-    let request = Request::for_pdb(reference, |source| check(source, reference));
+    let request = Request::for_pdb(reference, |source| contained(|| check(source, reference)));
     sources.finder.search(&request, sources.origin)
 }
 
