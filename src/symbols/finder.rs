@@ -63,23 +63,13 @@ impl<'i, 'a, 's> Finder<'i, 'a, 's> {
             Some(frame) => self.of_log_frame(&frame)?,
             None => self.of_typed(query),
         };
-        let answers: Vec<_> =
-            answers.into_iter().filter_map(|answer| self.where_it_lies(answer)).collect();
-        if answers.is_empty() { Err(Miss::NotFound) } else { Ok(answers) }
-    }
-
-    /// An offset may lead out of its symbol, as when a debugger knows only the exports. `None` if it
-    /// leads out of the file. The very end still counts, because a call that never returns can be last.
-    fn where_it_lies(&self, answer: Answer<'a>) -> Option<Answer<'a>> {
-        let (binary, location) = (self.index.binary, answer.location);
-        let is_symbol_itself = location.symbol.is_some() && location.offset == 0;
-        let Some(place) = answer.place.filter(|_| !is_symbol_itself) else { return Some(answer) };
-        if place.offset > binary.region(place).size {
-            return Some(self.index.answer_at(binary.place_at(binary.address_of(place))?));
+        // Of several static functions of one name, only those that are long enough can be meant.
+        let (mut answers, strays): (Vec<_>, Vec<_>) =
+            answers.into_iter().partition(|answer| !self.index.strays(answer));
+        if answers.is_empty() {
+            answers.extend(strays.iter().filter_map(|stray| self.index.where_it_lies(stray)));
         }
-        let size = location.symbol.map_or(0, |name| self.index.symbol(name.id).size);
-        let has_left_symbol = size > 0 && location.offset as u64 > size;
-        Some(if has_left_symbol { self.index.answer_at(place) } else { answer })
+        if answers.is_empty() { Err(Miss::NotFound) } else { Ok(answers) }
     }
 
     fn of_typed(&self, query: &[u8]) -> Vec<Answer<'a>> {
@@ -143,7 +133,8 @@ impl<'i, 'a, 's> Finder<'i, 'a, 's> {
         };
         let best = answers.iter().map(size).filter(|size| *size <= stated).max();
         let best = best.ok_or(Miss::OtherBuild)?;
-        answers.retain(|answer| size(answer) == best);
+        // The frame says that no other symbol starts before its offset.
+        answers.retain(|answer| size(answer) == best && !self.index.strays(answer));
         Ok(answers)
     }
 

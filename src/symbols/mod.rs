@@ -22,6 +22,7 @@ mod names;
 mod private;
 mod recovered;
 mod spans;
+mod stray;
 mod stubs;
 
 pub use demangle::{demangle, demangled_spellings, without_parameters};

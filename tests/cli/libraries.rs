@@ -62,6 +62,7 @@ fn cut_or_zeroed_member_is_damage() {
 fn intermediate_code_is_never_taken_for_empty() {
     let run = samples("audit").run("refs --unreachable libmixed.a").ends(2);
     run.complains("bitcode.o: it is LLVM bitcode").complains("slim.o: it holds only GCC's code");
+    samples("audit").run("version --components libmixed.a").ends(2).complains("2 of its members");
 }
 
 #[cfg(unix)]

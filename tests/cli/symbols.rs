@@ -37,8 +37,11 @@ fn offset_that_leaves_its_symbol_names_what_lies_there() {
         let found = columns(&folder.records(&query), "location/symbol location/offset");
         assert_eq!(found, [format!("{} 1", other.name().unwrap())]);
     }
-    folder.run("symbols calls-fixed main+0xffffff").ends(1).prints("not found");
-    folder.run("symbols calls-fixed .text+0xffffff").ends(1).prints("not found");
+    let kernel_frame = format!("{}+{:#x}/0x1000", first.name().unwrap(), first.size() + 2);
+    let past_comment = format!(".comment+{:#x}", text.address());
+    for query in ["main+0xffffff", ".text+0xffffff", &kernel_frame, &past_comment] {
+        folder.run(&format!("symbols calls-fixed {query}")).ends(1).prints("not found");
+    }
 }
 
 #[test]
