@@ -242,17 +242,17 @@ impl Source {
         &self,
         read: impl FnOnce() -> Result<&'n [u8], E>,
     ) -> Result<&'n [u8]> {
-        let counted = self.name_bytes.load(Ordering::Relaxed);
-        if counted > self.name_limit() {
+        if self.name_bytes.load(Ordering::Relaxed) > self.name_limit() {
             return Err(
                 self.fail(format!("its names add up to more than the limit of {NAME_LIMIT}"))
             );
         }
         let name = read();
         // A name without an end may have been searched to the end of the file.
-        let size = name.as_ref().map_or(self.size / 64, |name| name.len() as u64);
-        // An atomic sum would cost as much as finding the name, and the count need not be exact.
-        self.name_bytes.store(counted.saturating_add(size), Ordering::Relaxed);
+        self.name_bytes.fetch_add(
+            name.as_ref().map_or(self.size / 64, |name| name.len() as u64),
+            Ordering::Relaxed,
+        );
         name.map_err(Into::into)
     }
 
