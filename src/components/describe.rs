@@ -4,7 +4,7 @@ use super::Component;
 use super::marks::markers;
 use super::search::ComponentSearch;
 use crate::container::{Unopened, universal};
-use crate::format::{self, Warnings};
+use crate::format::Warnings;
 use crate::source::Source;
 use crate::toolchain::{self, Description};
 
@@ -14,25 +14,15 @@ pub fn describe(source: &Source) -> (Description, Vec<Vec<Component>>) {
     let (mut summaries, mut components) = (Vec::new(), Vec::new());
     for slice in universal::slices(source) {
         let mut search = ComponentSearch::default();
-        let mut slim_members = 0;
         let inspected = slice.and_then(|slice| {
-            toolchain::inspect_slice(
-                &slice,
-                &[markers()],
-                &warnings,
-                &mut |evidence, own, member| {
-                    slim_members += usize::from(
-                        member.is_some() && format::is_slim_lto(evidence.binary.source),
-                    );
-                    search.add(evidence, &own.identity);
-                },
-            )
+            toolchain::inspect_slice(&slice, &[markers()], &warnings, &mut |evidence, own, _| {
+                search.add(evidence, &own.identity);
+            })
         });
         match inspected {
             Ok(inspected) => {
-                let unread_members = inspected.unread_members + slim_members;
-                if unread_members > 0 {
-                    warnings.push(Unopened::Members(unread_members));
+                if inspected.unread_members > 0 {
+                    warnings.push(Unopened::Members(inspected.unread_members));
                 }
                 summaries.push(inspected.summary);
                 components.push(search.finish());

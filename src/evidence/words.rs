@@ -85,7 +85,7 @@ impl WordSearcher {
     }
 }
 
-/// Knuth's multiplicative hash. A word of zeros, the commonest of all, gets 0.
+/// Knuth's multiplicative hash.
 #[inline]
 fn hash(word: &Word) -> usize {
     (u32::from_le_bytes(*word).wrapping_mul(0x9e37_79b1) >> (32 - HASH_BITS)) as usize

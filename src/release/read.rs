@@ -87,13 +87,10 @@ struct UnreadCode {
 }
 
 impl UnreadCode {
+    /// Members are counted by [`toolchain::inspect_slice`].
     fn note(&self, binary: &Binary<'_>, member: Option<&[u8]>) {
-        if binary.kind != Kind::Object || !format::is_slim_lto(binary.source) {
-            return;
-        }
-        match member {
-            Some(_) => self.members.update(|count| count + 1),
-            None => self.is_slim_object.set(true),
+        if member.is_none() && binary.kind == Kind::Object && format::is_slim_lto(binary.source) {
+            self.is_slim_object.set(true);
         }
     }
 

@@ -10,7 +10,7 @@ use super::probe::Probe;
 use super::{Identity, Tool, bitcode, identify};
 use crate::container::{Part, Unopened, ar, component, universal};
 use crate::evidence::{Evidence, Markers};
-use crate::format::{Binary, Bitcode, Magic, Warnings, coff, wasm};
+use crate::format::{Binary, Bitcode, Magic, Warnings, coff, is_slim_lto, wasm};
 use crate::model::{Arch, Format, Kind, terminal_text};
 use crate::source::Source;
 
@@ -211,6 +211,9 @@ impl Describer<'_, '_> {
         }
         let parse = if self.visit.is_some() { Binary::parse } else { Binary::parse_briefly };
         let binary = self.warnings.keep(format_args!("member {name}"), parse(&part.source))?;
+        if self.visit.is_some() && binary.kind == Kind::Object && is_slim_lto(&part.source) {
+            self.unread_members += 1;
+        }
         let mut summary = self.binary(&binary, part.member.as_deref());
         for cause in binary.take_warnings() {
             self.warnings.push(format_args!("member {name}: {cause}"));
