@@ -2,21 +2,24 @@
 
 use aho_corasick::{AhoCorasick, Input, MatchKind};
 use foldhash::HashMap;
+use memchr::memmem::Finder;
 
 use super::places::merged;
-use super::words::{self, WordSearcher};
+use super::words::WordSearcher;
 use crate::format::Binary;
 use crate::model::{FileOffset, FileRange};
 
 /// Markers of at least this size are searched for faster.
-pub const LONG_MARKER_SIZE: usize = words::MIN_TEXT_SIZE;
+pub const LONG_MARKER_SIZE: usize = WordSearcher::<8>::MIN_TEXT_SIZE;
+/// So many passes for one marker each are faster than one of aho-corasick's.
+const MAX_SINGLE_PASSES: usize = 3;
 /// Later hits of one marker are not kept. This is enough for one from each object of a program.
 const MAX_HITS: usize = 65_536;
 
 /// A set of markers, prepared once for all files. They may overlap or contain one another.
 ///
-/// The search is fastest if all have [`LONG_MARKER_SIZE`] bytes, and else with at most 64 whose first
-/// four bytes are rare.
+/// The search is fastest if all have [`LONG_MARKER_SIZE`] bytes, and next if nearly all have seven. Else
+/// it is best to have at most 64, whose first four bytes are rare.
 pub struct Markers {
     positions: HashMap<Vec<u8>, usize>,
     longest: usize,
@@ -24,7 +27,12 @@ pub struct Markers {
 }
 
 enum Searcher {
-    Words(WordSearcher),
+    Long(WordSearcher<8>),
+    Medium {
+        words: WordSearcher<4>,
+        /// The markers that are too short for it, with their positions.
+        short: Vec<(usize, Finder<'static>)>,
+    },
     Leftmost {
         automaton: AhoCorasick,
         /// For each marker, the positions of those that it starts with, its own among them.
@@ -35,11 +43,23 @@ enum Searcher {
 impl Searcher {
     fn new(list: &[Vec<u8>]) -> Self {
         // For a few, aho-corasick has faster ways of its own.
-        if list.len() > 3
-            && let Some(searcher) = WordSearcher::new(list)
-        {
-            return Self::Words(searcher);
+        if list.len() <= MAX_SINGLE_PASSES {
+            return Self::leftmost(list);
         }
+        if list.iter().all(|marker| marker.len() >= LONG_MARKER_SIZE) {
+            return Self::Long(WordSearcher::new(list));
+        }
+        let short: Vec<_> = (list.iter().enumerate())
+            .filter(|(_, marker)| marker.len() < WordSearcher::<4>::MIN_TEXT_SIZE)
+            .map(|(position, marker)| (position, Finder::new(marker).into_owned()))
+            .collect();
+        if short.len() > MAX_SINGLE_PASSES {
+            return Self::leftmost(list);
+        }
+        Self::Medium { words: WordSearcher::new(list), short }
+    }
+
+    fn leftmost(list: &[Vec<u8>]) -> Self {
         let prefixes_of = |marker: &Vec<u8>| {
             (0..list.len()).filter(|other| marker.starts_with(&list[*other])).collect()
         };
@@ -54,7 +74,18 @@ impl Searcher {
     /// Gives `visit` the position in the list and the start of each marker that lies in `data`.
     fn search(&self, data: &[u8], mut visit: impl FnMut(usize, usize)) {
         match self {
-            Self::Words(searcher) => searcher.search(data, visit),
+            Self::Long(words) => words.search(data, visit),
+            Self::Medium { words, short } => {
+                words.search(data, &mut visit);
+                for (marker, finder) in short {
+                    let mut from = 0;
+                    // A marker may overlap itself.
+                    while let Some(distance) = finder.find(&data[from..]) {
+                        visit(*marker, from + distance);
+                        from += distance + 1;
+                    }
+                }
+            }
             Self::Leftmost { automaton, prefixes } => {
                 let mut from = 0;
                 while let Some(hit) = automaton.find(Input::new(data).range(from..)) {
@@ -164,6 +195,24 @@ mod tests {
 
     proptest! {
         #![proptest_config(crate::testing::seeded())]
+
+        #[test]
+        fn each_kind_of_search_finds_each_marker_wherever_it_lies_and_in_order(
+            list in prop_oneof![
+                prop::collection::vec("[ab]{11,13}", 4..20),
+                prop::collection::vec("[ab]{6,9}", 4..12),
+            ],
+            pieces in prop::collection::vec(("a{0,12}[ab]{0,12}", any::<prop::sample::Index>()), 0..12),
+        ) {
+            let data: String = pieces.iter().map(|(gap, pick)| gap.clone() + pick.get(&list)).collect();
+            let markers = Markers::new(&list);
+            let mut found = vec![Vec::new(); markers.positions.len()];
+            markers.searcher.search(data.as_bytes(), |marker, start| found[marker].push(start));
+            for (marker, position) in &markers.positions {
+                let is_start = |start: &usize| data.as_bytes()[*start..].starts_with(marker);
+                prop_assert_eq!(&found[*position], &Vec::from_iter((0..data.len()).filter(is_start)));
+            }
+        }
 
         #[test]
         fn every_occurrence_is_found_once_wherever_a_chunk_ends(

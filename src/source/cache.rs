@@ -10,9 +10,12 @@ use super::MAX_TABLE_SIZE;
 use super::block::BlockMemory;
 use crate::model::FileRange;
 
-const PAGE_SIZE: u64 = 4096;
+/// Blocks start and end at multiples of this. Copying so much costs less than another read would.
+const GRAIN_SIZE: u64 = 1024;
+/// Members that lie this close together are read ahead.
+const DENSE_GAP_SIZE: u64 = 4096;
 /// Up to this size one read of everything costs less than the few reads that headers need.
-const SMALL_FILE_SIZE: u64 = 24 << 10;
+const SMALL_FILE_SIZE: u64 = 12 << 10;
 /// An import library has thousands of tiny members, which one read should bring many of.
 const READ_AHEAD_SIZE: u64 = 16 << 10;
 const MAX_READ_AHEAD_HELD: u64 = 16 << 20;
@@ -143,13 +146,14 @@ impl Cache {
             return FileRange::new(0u64, file_size);
         }
         if self.hops {
-            let is_dense = range.offset.0.saturating_sub(last_end) < PAGE_SIZE
+            let is_dense = range.offset.0.saturating_sub(last_end) < DENSE_GAP_SIZE
                 && bytes_held < MAX_READ_AHEAD_HELD;
-            let size = if is_dense { range.size.max(READ_AHEAD_SIZE) } else { range.size };
+            // The start of a member is wanted right after its header.
+            let size = range.size.max(if is_dense { READ_AHEAD_SIZE } else { GRAIN_SIZE });
             return FileRange { size, ..range }.take(file_size - range.offset.0);
         }
-        let start = range.offset.0 / PAGE_SIZE * PAGE_SIZE;
-        let end = range.end().0.next_multiple_of(PAGE_SIZE).min(file_size);
+        let start = range.offset.0 / GRAIN_SIZE * GRAIN_SIZE;
+        let end = range.end().0.next_multiple_of(GRAIN_SIZE).min(file_size);
         FileRange::new(start, end - start)
     }
 }

@@ -67,6 +67,9 @@ impl Identity {
 }
 
 fn identify(probe: &Probe<'_, '_>) -> Identity {
+    if probe.is_unmarked_object() {
+        return Identity { tools: rank::rank(probe, Vec::new(), &[]), ..Identity::default() };
+    }
     if go::is_pure(probe) {
         let tools = (go::DETECTOR.detect)(probe);
         return Identity { tools, go: go::build_info(probe), ..Identity::default() };
@@ -74,12 +77,12 @@ fn identify(probe: &Probe<'_, '_>) -> Identity {
     let binary = probe.binary;
     let mut claims = Vec::new();
     for detector in DETECTORS {
-        let tools = (detector.detect)(probe);
+        let mut tools = (detector.detect)(probe);
         // Whatever else a packed file shows belongs to the packer's stub.
         if tools.iter().any(|tool| tool.role == Role::Packer) {
             return Identity { tools, ..Identity::default() };
         }
-        claims.extend(tools);
+        claims.append(&mut tools);
     }
     let unrecognised = probe::unrecognised(probe, &claims);
     Identity {

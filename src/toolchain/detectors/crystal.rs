@@ -10,7 +10,7 @@ use crate::toolchain::{Probe, Tool};
 
 pub const DETECTOR: Detector = Detector {
     symbols: &[RUNTIME_NAME],
-    markers: &[DESCRIPTION_START, RUNTIME_MESSAGE],
+    markers: &[DESCRIPTION_START, DESCRIPTION_END, RUNTIME_MESSAGE],
     producers: &["Crystal"],
     ..Detector::of("crystal", Language::Other, BackEnd::Llvm, detect)
 };
@@ -19,14 +19,19 @@ pub const DETECTOR: Detector = Detector {
 const RUNTIME_NAME: &str = "__crystal_";
 /// `Crystal::DESCRIPTION` reads "Crystal 1.6.0 (2022-10-06)\n\nLLVM: 14.0.6\n…".
 const DESCRIPTION_START: &[u8] = b"Crystal ";
+/// How its last line starts.
+const DESCRIPTION_END: &[u8] = b"\nDefault target: ";
 const RUNTIME_MESSAGE: &[u8] = b"Unhandled exception in spawn";
 /// A string starts with three 32-bit numbers: its type, its bytes and its characters.
 const STRING_HEADER_SIZE: u64 = 12;
 const STRING_TYPE: u64 = 1;
 
 fn detect(probe: &Probe<'_, '_>) -> Vec<Tool> {
-    let descriptions: BTreeSet<String> =
-        probe.find(DESCRIPTION_START).filter_map(|offset| description(probe, offset)).collect();
+    let mut descriptions = BTreeSet::new();
+    if probe.contains(DESCRIPTION_END) {
+        let starts = probe.find(DESCRIPTION_START);
+        descriptions.extend(starts.filter_map(|offset| description(probe, offset)));
+    }
     let producer = probe.signed(from_signature).into_iter().next();
     // Crystal's own tools also describe the release that they are, beside the one that built them.
     let [description] = &Vec::from_iter(descriptions)[..] else {

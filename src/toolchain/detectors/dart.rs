@@ -13,13 +13,12 @@ use crate::toolchain::version::leading_version;
 use crate::toolchain::{Probe, Tool};
 
 pub const DETECTOR: Detector = Detector {
-    symbols: &[SNAPSHOT_NAME],
+    symbols: &CODE_NAMES,
     producers: &["Dart "],
     ..Detector::of("dart", Language::Other, BackEnd::Own, detect)
 };
 
-/// How the names of a snapshot's parts start. Until 3.12 it has two of code, and then one.
-const SNAPSHOT_NAME: &str = "kDart";
+/// A snapshot's code, from 3.12 on and before.
 const CODE_NAMES: [&str; 2] = ["kDartSnapshotText", "kDartIsolateSnapshotInstructions"];
 /// An ELF program ends with the snapshot's offset and these bytes.
 const TRAILER_MAGIC: &[u8] = b"\xdc\xdc\xf6\xf6\0\0\0\0";
@@ -89,9 +88,11 @@ fn from_snapshot(probe: &Probe<'_, '_>) -> Option<Tool> {
     if probe.binary.kind == Kind::Executable {
         return None;
     }
-    let name = probe.symbol(SNAPSHOT_NAME, |name, symbol| {
+    let name = CODE_NAMES.into_iter().find_map(|wanted| {
         // The underscore is part of the name even in ELF.
-        CODE_NAMES.contains(&name.trim_start_matches('_')) && symbol.home != Home::Undefined
+        probe.symbol(wanted, |name, symbol| {
+            name.trim_start_matches('_') == wanted && symbol.home != Home::Undefined
+        })
     })?;
     Some(Tool::compiler("dart", format_args!("symbol {name}")))
 }

@@ -8,31 +8,29 @@ use crate::toolchain::version::leading_version;
 use crate::toolchain::{Probe, Tool};
 
 pub const DETECTOR: Detector = Detector {
-    markers: &AFTER_DATE,
+    markers: &[AFTER_DATE, RUNTIME_MESSAGE],
     symbols: &[UNIT_START],
     ..Detector::of("fpc", Language::Other, BackEnd::Own, detect)
 };
 
-/// With the first letter of each processor that it compiles for.
-const AFTER_DATE: [&[u8]; 9] = [
-    b"] for a", b"] for i", b"] for l", b"] for m", b"] for p", b"] for r", b"] for s", b"] for w",
-    b"] for x",
-];
+const AFTER_DATE: &[u8] = b"] for ";
+/// What the unit `System` prints as a program fails.
+const RUNTIME_MESSAGE: &[u8] = b"Runtime error \0";
 const UNIT_START: &str = "FPC_INITIALIZEUNITS";
 
 fn detect(probe: &Probe<'_, '_>) -> Vec<Tool> {
-    let section = probe.section(|name| name.starts_with(b".fpc"));
-    let symbol = || probe.symbol(UNIT_START, |name, _| name == UNIT_START);
-    // Outside a section of its own the line counts only where no C compiler could have put it.
-    let mut offsets = AFTER_DATE.iter().flat_map(|marker| probe.find(marker));
-    let signed = offsets.find_map(|offset| from_signature(probe, offset));
-    match (signed, section) {
-        (Some(tool), Some(_)) => vec![tool],
-        (Some(tool), None) if symbol().is_some() => vec![tool],
-        (Some(tool), None) if !probe.has_c_runtime_marks() => vec![tool.quotable()],
-        (None, Some(name)) => vec![Tool::compiler("fpc", format_args!("section {name}"))],
-        _ => Vec::new(),
-    }
+    let signed = || probe.find(AFTER_DATE).find_map(|offset| from_signature(probe, offset));
+    let tool = if let Some(name) = probe.section(|name| name.starts_with(b".fpc")) {
+        signed().or_else(|| Some(Tool::compiler("fpc", format_args!("section {name}"))))
+    } else if probe.symbol(UNIT_START, |name, _| name == UNIT_START).is_some() {
+        signed()
+    } else if !probe.has_c_runtime_marks() && probe.contains(RUNTIME_MESSAGE) {
+        // Without those marks the line counts only where no C compiler could have put it.
+        signed().map(Tool::quotable)
+    } else {
+        None
+    };
+    Vec::from_iter(tool)
 }
 
 fn from_signature(probe: &Probe<'_, '_>, after_date: FileOffset) -> Option<Tool> {

@@ -96,10 +96,10 @@ pub static DETECTORS: &[Detector] = &[
 pub struct Detector {
     /// None for a tool that compiles nothing, such as a linker.
     pub compiler: Option<Compiler>,
-    /// The hints that it passes to `Probe::symbol`. Each has four bytes or more, as a marker has.
+    /// The hints that it passes to `Probe::symbol`. Nearly all must have seven bytes or more.
     pub symbols: &'static [&'static str],
-    /// What it passes to `Probe::find`. One of under seven bytes costs an ELF or Mach-O file a second
-    /// pass, so ask for it only once something else has hinted at the tool.
+    /// What it passes to `Probe::find`. One of under eleven bytes costs an ELF file a second pass,
+    /// as any hit does, so ask for it only once something else has hinted at the tool.
     pub markers: &'static [&'static [u8]],
     pub detect: fn(&Probe<'_, '_>) -> Vec<Tool>,
     /// Parts of its `DW_AT_producer`, by which compilation units are counted as its own.
@@ -205,6 +205,13 @@ mod tests {
                 assert!(text.len() >= 4, "{}", text.escape_ascii());
             }
         }
+    }
+
+    /// A fourth would halve the speed of the search: see `Markers`.
+    #[test]
+    fn at_most_three_hints_are_short() {
+        let hints = DETECTORS.iter().flat_map(|detector| detector.symbols);
+        assert!(hints.filter(|hint| hint.len() < 7).count() <= 3);
     }
 
     #[test]

@@ -20,6 +20,10 @@ fn detect(probe: &Probe<'_, '_>) -> Vec<Tool> {
     }) {
         return vec![Tool::compiler("nim", format_args!("symbol {name}"))];
     }
+    // Two are needed, and the first is too short to look for in every file.
+    if !RUNTIME_STRINGS[1..].iter().any(|string| probe.contains(string)) {
+        return Vec::new();
+    }
     let mut found = RUNTIME_STRINGS.into_iter().filter(|string| probe.contains(string));
     if let (Some(first), Some(second)) = (found.next(), found.next()) {
         let evidence = format_args!(

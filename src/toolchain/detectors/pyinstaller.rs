@@ -2,7 +2,8 @@
 //! Python's version. PyInstaller's own is not recorded.
 
 use super::{Detector, payload};
-use crate::model::{ByteOrder, FileOffset, Kind};
+use crate::format::Overlay;
+use crate::model::{ByteOrder, FileOffset, Format, Kind};
 use crate::toolchain::{Probe, Role, Tool};
 
 pub const DETECTOR: Detector = Detector { markers: &[LAUNCHER_NAME], ..Detector::new(detect) };
@@ -12,11 +13,19 @@ const LAUNCHER_NAME: &[u8] = b"_MEIPASS";
 const COOKIE_MAGIC: &[u8] = b"MEI\x0c\x0b\x0a\x0b\x0e";
 
 fn detect(probe: &Probe<'_, '_>) -> Vec<Tool> {
-    if probe.binary.kind != Kind::Executable || !probe.contains(LAUNCHER_NAME) {
+    if !may_hold_archive(probe) || !probe.contains(LAUNCHER_NAME) {
         return Vec::new();
     }
     payload::find_from_end(probe, COOKIE_MAGIC, |cookie| from_cookie(probe, cookie))
         .unwrap_or_default()
+}
+
+/// In ELF the archive has a section of its own, or follows all that the headers describe.
+fn may_hold_archive(probe: &Probe<'_, '_>) -> bool {
+    let binary = probe.binary;
+    let has_room = |overlay: Overlay| overlay.range.size > 0 || overlay.embedded_end.is_some();
+    binary.kind == Kind::Executable
+        && (binary.format() != Format::Elf || Overlay::of(binary.source).is_none_or(has_room))
 }
 
 /// After the magic come four big-endian words: the archive's size, the offset and size of its table

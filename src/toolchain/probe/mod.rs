@@ -4,6 +4,7 @@
 mod annobin;
 mod codeview;
 mod embedded;
+mod sections;
 mod signatures;
 
 use std::cell::OnceCell;
@@ -18,7 +19,7 @@ use crate::model::{FileOffset, FileRange, Format, Kind, SectionKind, Symbol};
 pub use signatures::{Signature, unrecognised};
 
 static MARKERS: LazyLock<Markers> = LazyLock::new(|| Markers::new(all_markers()));
-/// These are all that most ELF and Mach-O files are asked for.
+/// These are all that most ELF files are asked for.
 static LONG_MARKERS: LazyLock<Markers> =
     LazyLock::new(|| Markers::new(all_markers().filter(|marker| marker.len() >= LONG_MARKER_SIZE)));
 static SYMBOL_HINTS: LazyLock<Markers> =
@@ -37,6 +38,7 @@ pub struct Probe<'b, 'a> {
     signatures: OnceCell<Vec<Signature>>,
     debug_producers: OnceCell<Vec<Signature>>,
     name_hits: OnceCell<Vec<Hits>>,
+    special_sections: Vec<&'a [u8]>,
     embedded_programs: OnceCell<Vec<FileRange>>,
     code_size: u64,
     go_marks: OnceCell<Option<go::Marks>>,
@@ -52,6 +54,7 @@ impl<'b, 'a> Probe<'b, 'a> {
             signatures: OnceCell::new(),
             debug_producers: OnceCell::new(),
             name_hits: OnceCell::new(),
+            special_sections: sections::special_names(evidence.binary),
             embedded_programs: OnceCell::new(),
             code_size: code_size(evidence.binary),
             go_marks: OnceCell::new(),
@@ -157,23 +160,33 @@ impl<'b, 'a> Probe<'b, 'a> {
     /// that the file carries as data are left out.
     pub fn find(&self, marker: &[u8]) -> impl Iterator<Item = FileOffset> {
         // An object keeps the names that a link needs, so a language's runtime shows in those.
-        let is_plain_object =
-            self.binary.kind == Kind::Object && self.name_hits().iter().all(Hits::is_empty);
-        let may_have_runtime = self.code_size > 0 && !is_plain_object;
-        let hits = may_have_runtime.then(|| self.hits_for(marker));
-        hits.into_iter().flat_map(move |hits| {
-            let offsets = hits.of(marker).iter().copied();
-            offsets.filter(|offset| !self.is_in_embedded_program(*offset, hits))
-        })
+        let may_have_runtime = self.code_size > 0 && !self.is_object_without_hints();
+        let offsets = if may_have_runtime { self.hits_for(marker).of(marker) } else { &[] };
+        offsets.iter().copied().filter(|offset| !self.is_in_embedded_program(*offset))
+    }
+
+    fn is_object_without_hints(&self) -> bool {
+        self.binary.kind == Kind::Object && self.name_hits().iter().all(Hits::is_empty)
+    }
+
+    /// Whether it is an ELF object with nothing for a detector to go by: no comment, no debug
+    /// information, and no section or symbol of note. Most members of a distribution's libraries are so.
+    pub fn is_unmarked_object(&self) -> bool {
+        self.binary.format() == Format::Elf
+            && self.special_sections.is_empty()
+            && self.is_object_without_hints()
     }
 
     fn hits_for(&self, marker: &[u8]) -> &Hits {
-        let long_ones_do = self.has_telling_sections() && marker.len() >= LONG_MARKER_SIZE;
+        // Any other file is asked for a short marker too, and then one pass serves for all.
+        let is_usual_elf = self.binary.format() == Format::Elf && self.has_telling_sections();
+        let long_ones_do = is_usual_elf && marker.len() >= LONG_MARKER_SIZE;
         self.evidence.find(if long_ones_do { &LONG_MARKERS } else { &MARKERS })
     }
 
-    fn is_in_embedded_program(&self, offset: FileOffset, hits: &Hits) -> bool {
-        let programs = self.embedded_programs.get_or_init(|| embedded::programs(self.binary, hits));
+    fn is_in_embedded_program(&self, offset: FileOffset) -> bool {
+        let find_programs = || embedded::programs(self.binary, self.evidence.find(&MARKERS));
+        let programs = self.embedded_programs.get_or_init(find_programs);
         programs.iter().any(|program| program.position_of(offset).is_some())
     }
 
@@ -188,10 +201,9 @@ impl<'b, 'a> Probe<'b, 'a> {
             && !self.binary.sections.is_empty()
     }
 
-    /// The name of the first section that `wanted` accepts.
+    /// The name of the first section that `wanted` accepts, among those that not every compiler makes.
     pub fn section(&self, wanted: impl Fn(&[u8]) -> bool) -> Option<&'a str> {
-        let section = self.binary.sections.iter().find(|section| wanted(section.name))?;
-        str::from_utf8(section.name).ok()
+        str::from_utf8(self.special_sections.iter().find(|name| wanted(name))?).ok()
     }
 
     /// The first needed ELF library whose name starts with `prefix`.

@@ -61,7 +61,7 @@ pub fn is_pure(probe: &Probe<'_, '_>) -> bool {
     // Go's own linker keeps no comments or unwind tables of C, and only it leaves both out.
     let is_linked_by_go = binary.format() == Format::Elf
         && !binary.sections.is_empty()
-        && probe.section(|name| matches!(name, b".eh_frame" | b".comment")).is_none();
+        && binary.section(".eh_frame").or(binary.section(".comment")).is_none();
     binary.format() == Format::GoObject
         || is_linked_by_go
         || binary.format() == Format::Pe && memmem::find(&marks.module_text, WITHOUT_CGO).is_some()

@@ -15,7 +15,7 @@ use crate::toolchain::{Probe, Tool};
 
 pub const DETECTOR: Detector = Detector {
     symbols: &SYMBOL_HINTS,
-    markers: &PATH_MARKERS,
+    markers: &MARKERS,
     producers: &["(rustc version "],
     signer: from_signature,
     measure: |probe| measure::by_symbols(probe, is_rust_name).or_else(|| locations::measure(probe)),
@@ -25,9 +25,25 @@ pub const DETECTOR: Detector = Detector {
 /// A release and its commit on each line. `cargo xtask rustc-commits` writes it.
 const COMMITS: &str = include_str!("../rustc-commits.tsv");
 
-const SYMBOL_HINTS: [&str; 3] = ["N4core", "4core9panicking", "rust_eh_personality"];
-const PATH_MARKERS: [&[u8]; 5] =
-    [b"/rustc/", b"ry/core/src/", b"ry\\core\\src\\", b"ibcore/", b"ibcore\\"];
+const SYMBOL_HINTS: [&str; 3] = ["ZN4core", "4core9panicking", "rust_eh_personality"];
+const COMMIT_FOLDER: &[u8] = b"/rustc/";
+/// The folders of the standard crates, such as `library/core/src/`, as each host spells them.
+const MARKERS: [&[u8]; 13] = [
+    COMMIT_FOLDER,
+    b"ry/core/src",
+    b"ry/alloc/src",
+    b"ry/std/src/",
+    b"src/libcore",
+    b"src/liballoc",
+    b"src/libstd/",
+    br"ry\core\src",
+    br"ry\alloc\src",
+    br"ry\std\src\",
+    br"src\libcore",
+    br"src\liballoc",
+    br"src\libstd\",
+];
+const PATH_MARKERS: &[&[u8]] = MARKERS.split_at(1).1;
 const MAX_PATH_SIZE: u64 = 400;
 
 fn detect(probe: &Probe<'_, '_>) -> Vec<Tool> {
@@ -72,7 +88,7 @@ fn from_paths(probe: &Probe<'_, '_>) -> Option<Tool> {
     }
     let Some(image) = probe.evidence.image() else {
         // An object has no addresses yet, but its symbols have shown a runtime.
-        let texts = probe.find(PATH_MARKERS[0]).map(|offset| probe.evidence.string_at(offset));
+        let texts = probe.find(COMMIT_FOLDER).map(|offset| probe.evidence.string_at(offset));
         let paths = texts.filter_map(|text| Some(text[..text.find(".rs")? + 3].to_owned()));
         return from_all_paths(&paths.collect::<Vec<_>>());
     };
