@@ -18,8 +18,8 @@ use object::pe;
 use crate::format::Binary;
 use crate::model::{Address, Arch, Format, Place};
 
-pub use instruction::FrameInstruction;
-pub use sample::{FramePart, FrameTable, SampleSize, SampledFunction};
+pub use instruction::{FrameInstruction, FrameInstructions};
+pub use sample::{FrameTable, SampleSize, SampledFunction};
 
 /// The bytes of an unwind table that describe one function, as offsets in the table's section.
 #[derive(Clone, Debug, PartialEq, Eq)]

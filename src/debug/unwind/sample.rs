@@ -2,32 +2,27 @@
 //!
 //! The first entries belong to the first objects of a link, so they say little about the rest, and
 //! the whole table can have tens of megabytes. So this reads short runs of entries at even
-//! distances. gimli wants an entry to point back within its own buffer, so each is copied and its
-//! pointer changed, and the CIE is handed over beside it.
+//! distances.
 
 use std::cell::Cell;
 use std::ops::ControlFlow;
 
-use gimli::{
-    BaseAddresses, EhFrameHdr, EhFrameOffset, EndianSlice, RunTimeEndian, UnwindSection, Vendor,
-};
+use gimli::{BaseAddresses, EhFrame, EhFrameHdr, EhFrameOffset, UnwindSection};
 
-use super::FrameInstruction;
 use super::eh_frame::endian;
+use super::{FrameInstruction, FrameInstructions};
+use crate::arch::sign_extend;
 use crate::format::Binary;
-use crate::model::{Address, Arch, ByteOrder, FileRange, Format};
+use crate::model::{Address, FileRange, Format};
 
+/// An entry starts with its length and the distance to its CIE.
+const HEADER_SIZE: u64 = 8;
 /// Longer entries are passed over. A function of a megabyte has one of some kilobytes.
 const MAX_ENTRY_SIZE: u64 = 64 << 10;
 /// How far from a run's nominal start its first entry is looked for.
 const MAX_SEEK_DISTANCE: u64 = 512;
 /// What is asked of the source at least, so that most runs take one request.
 const READ_AHEAD_SIZE: u64 = 512;
-/// Few functions have more instructions.
-const USUAL_INSTRUCTION_COUNT: usize = 64;
-
-type UnwindTable<'b> = gimli::EhFrame<EndianSlice<'b, RunTimeEndian>>;
-type Cie<'b> = gimli::CommonInformationEntry<EndianSlice<'b, RunTimeEndian>, usize>;
 
 /// How much of a table to read. A table that is no larger than all runs together is read whole.
 #[derive(Clone, Copy)]
@@ -35,14 +30,6 @@ pub struct SampleSize {
     pub runs: u64,
     /// In bytes.
     pub run_size: u64,
-}
-
-/// How many of a function's instructions are decoded.
-#[derive(Clone, Copy, PartialEq)]
-pub enum FramePart {
-    Whole,
-    /// Up to the first that does not build up an x86 frame. Most come after it.
-    X86Prologue,
 }
 
 /// What the table says of one function.
@@ -54,7 +41,14 @@ pub struct SampledFunction<'s> {
     pub code_alignment: u64,
     pub data_alignment: i64,
     /// Its own instructions, without those of its CIE.
-    pub instructions: &'s [FrameInstruction],
+    pub instructions: FrameInstructions<'s>,
+}
+
+impl SampledFunction<'_> {
+    /// Whether `wanted` is among its instructions.
+    pub fn has(&self, wanted: FrameInstruction) -> bool {
+        self.instructions.clone().any(|instruction| instruction == wanted)
+    }
 }
 
 /// A binary's `.eh_frame`, of which nothing has been read yet.
@@ -75,13 +69,19 @@ struct EntryHeader {
     cie: Option<u64>,
 }
 
-/// Buffers that serve one function after another.
-struct Scratch<'a> {
-    /// A function's entry.
-    bytes: Vec<u8>,
-    /// The last CIE, with its position in the table.
-    cie: Option<(u64, Cie<'a>)>,
-    instructions: Vec<FrameInstruction>,
+/// What the entries of several functions share.
+#[derive(Clone, Copy)]
+struct Cie {
+    /// In the table.
+    position: u64,
+    code_alignment: u64,
+    data_alignment: i64,
+    /// The bytes that a function's address takes, and its size.
+    address_width: usize,
+    /// An address counts from its own place.
+    is_relative: bool,
+    /// Each entry has a block of data before its instructions.
+    has_augmentation: bool,
 }
 
 impl<'b, 'a> FrameTable<'b, 'a> {
@@ -112,16 +112,11 @@ impl<'b, 'a> FrameTable<'b, 'a> {
     pub fn sample(
         &self,
         size: SampleSize,
-        part: FramePart,
         mut visit: impl FnMut(&SampledFunction<'_>) -> ControlFlow<()>,
     ) -> f64 {
         let is_whole = self.file.size <= size.runs * size.run_size;
         let size = if is_whole { SampleSize { runs: 1, run_size: self.file.size } } else { size };
-        let mut scratch = Scratch {
-            bytes: Vec::with_capacity(READ_AHEAD_SIZE as usize),
-            cie: None,
-            instructions: Vec::with_capacity(USUAL_INSTRUCTION_COUNT),
-        };
+        let mut last_cie = None;
         let (mut position, mut bytes_read) = (0, 0);
         for run in 0..size.runs {
             let start = self.file.size / size.runs * run;
@@ -133,7 +128,7 @@ impl<'b, 'a> FrameTable<'b, 'a> {
                 && let Some(header) = self.header_at(position)
             {
                 bytes_read += header.size;
-                if let Some(function) = self.function_at(position, header, part, &mut scratch)
+                if let Some(function) = self.function_at(position, header, &mut last_cie)
                     && visit(&function).is_break()
                 {
                     return bytes_read as f64 / self.file.size as f64;
@@ -144,11 +139,16 @@ impl<'b, 'a> FrameTable<'b, 'a> {
         if is_whole { 1.0 } else { bytes_read as f64 / self.file.size as f64 }
     }
 
+    #[inline]
     fn bytes(&self, position: u64, size: u64) -> &'a [u8] {
         let (start, recent) = self.recent.get();
         if position >= start && position + size <= start + recent.len() as u64 {
             return &recent[(position - start) as usize..][..size as usize];
         }
+        self.read_ahead(position, size)
+    }
+
+    fn read_ahead(&self, position: u64, size: u64) -> &'a [u8] {
         let range = self.file.skip(position).take(size.max(READ_AHEAD_SIZE));
         let bytes = self.binary.surviving_bytes(range);
         self.recent.set((position, bytes));
@@ -156,8 +156,9 @@ impl<'b, 'a> FrameTable<'b, 'a> {
     }
 
     /// None at the table's end, and for words that cannot start an entry.
+    #[inline]
     fn header_at(&self, position: u64) -> Option<EntryHeader> {
-        let words = self.bytes(position, 8);
+        let words = self.bytes(position, HEADER_SIZE);
         let length = self.binary.byte_order.read(words, 0, 4)?;
         let distance_to_cie = self.binary.byte_order.read(words, 4, 4)?;
         if length < 8 || position + 4 + length > self.file.size {
@@ -183,79 +184,64 @@ impl<'b, 'a> FrameTable<'b, 'a> {
         candidates.step_by(4).find(|position| starts_entry(*position))
     }
 
-    /// `bytes` as a table of their own, at the address of `position` in this one.
-    fn excerpt<'e>(&self, bytes: &'e [u8], position: u64) -> (UnwindTable<'e>, BaseAddresses) {
-        let mut table = UnwindTable::new(bytes, endian(self.binary));
-        table.set_address_size(self.binary.pointer_size as u8);
-        if matches!(self.binary.arch, Arch::Aarch64 | Arch::Arm64e) {
-            table.set_vendor(Vendor::AArch64);
-        }
-        (table, BaseAddresses::default().set_eh_frame(self.address.plus(position).0))
-    }
-
-    fn cie_at(&self, position: u64) -> Option<Cie<'a>> {
+    /// None also for forms of addresses that no assembler writes.
+    fn cie_at(&self, position: u64) -> Option<Cie> {
         let size = self.header_at(position)?.size;
         if size > MAX_SEEK_DISTANCE {
             return None;
         }
-        let (table, bases) = self.excerpt(self.bytes(position, size), position);
-        table.cie_from_offset(&bases, EhFrameOffset(0)).ok()
+        let mut table = EhFrame::new(self.bytes(position, size), endian(self.binary));
+        table.set_address_size(self.binary.pointer_size as u8);
+        let bases = BaseAddresses::default().set_eh_frame(self.address.plus(position).0);
+        let cie = table.cie_from_offset(&bases, EhFrameOffset(0)).ok()?;
+        let encoding = cie.fde_address_encoding().unwrap_or(gimli::DW_EH_PE_absptr);
+        Some(Cie {
+            position,
+            code_alignment: cie.code_alignment_factor(),
+            data_alignment: cie.data_alignment_factor(),
+            address_width: match encoding.format() {
+                gimli::DW_EH_PE_absptr => self.binary.pointer_size,
+                gimli::DW_EH_PE_udata4 | gimli::DW_EH_PE_sdata4 => 4,
+                gimli::DW_EH_PE_udata8 | gimli::DW_EH_PE_sdata8 => 8,
+                _ => return None,
+            },
+            is_relative: encoding.application() == gimli::DW_EH_PE_pcrel,
+            has_augmentation: cie.augmentation().is_some(),
+        })
     }
 
-    fn function_at<'s>(
+    fn function_at(
         &self,
         position: u64,
         header: EntryHeader,
-        part: FramePart,
-        scratch: &'s mut Scratch<'a>,
-    ) -> Option<SampledFunction<'s>> {
-        /// From the pointer's own place to the start of the copy.
-        const DISTANCE_TO_CIE: u32 = 4;
+        last_cie: &mut Option<Cie>,
+    ) -> Option<SampledFunction<'a>> {
         let cie_position = header.cie?;
-        if scratch.cie.as_ref().is_none_or(|(held, _)| *held != cie_position) {
-            scratch.cie = Some((cie_position, self.cie_at(cie_position)?));
-        }
-        let (_, cie) = scratch.cie.as_ref()?;
+        let cie = match *last_cie {
+            Some(cie) if cie.position == cie_position => cie,
+            _ => *last_cie.insert(self.cie_at(cie_position)?),
+        };
         if header.size > MAX_ENTRY_SIZE {
             return None;
         }
-        scratch.bytes.clear();
-        scratch.bytes.extend_from_slice(self.bytes(position, header.size));
-        scratch.bytes.get_mut(4..8)?.copy_from_slice(&match self.binary.byte_order {
-            ByteOrder::Little => DISTANCE_TO_CIE.to_le_bytes(),
-            ByteOrder::Big => DISTANCE_TO_CIE.to_be_bytes(),
-        });
-
-        let (table, bases) = self.excerpt(&scratch.bytes, position);
-        let fde =
-            table.fde_from_offset(&bases, EhFrameOffset(0), |_, _, _| Ok(cie.clone())).ok()?;
-        scratch.instructions.clear();
-        let mut instructions = fde.instructions(&table, &bases);
-        let mut frame_size = 0;
-        loop {
-            let instruction = match &instructions.next() {
-                Ok(Some(instruction)) => FrameInstruction::of(instruction),
-                Ok(None) => break,
-                Err(_) => return None,
-            };
-            scratch.instructions.push(instruction);
-            match instruction {
-                _ if part == FramePart::Whole => {}
-                FrameInstruction::DefCfaOffset { offset } if offset > frame_size => {
-                    frame_size = offset;
-                }
-                FrameInstruction::AdvanceLoc
-                | FrameInstruction::Offset { .. }
-                | FrameInstruction::DefCfaRegister { .. } => {}
-                _ => break,
-            }
+        let (order, width) = (self.binary.byte_order, cie.address_width);
+        let fields = self.bytes(position, header.size).get(HEADER_SIZE as usize..)?;
+        let mut start = Address(order.read(fields, 0, width)?);
+        if cie.is_relative {
+            let distance = sign_extend(start.0, 8 * width as u8);
+            start = self.address.plus(position + HEADER_SIZE).plus(distance as u64);
         }
+        let rest = fields.get(2 * width..)?;
         Some(SampledFunction {
-            start: Address(fde.initial_address()),
-            size: fde.len(),
-            code_alignment: fde.cie().code_alignment_factor(),
-            data_alignment: fde.cie().data_alignment_factor(),
-            instructions: &scratch.instructions,
+            start,
+            size: order.read(fields, width, width)?,
+            code_alignment: cie.code_alignment,
+            data_alignment: cie.data_alignment,
+            instructions: if cie.has_augmentation {
+                FrameInstructions::after_block(rest)?
+            } else {
+                FrameInstructions::new(rest)
+            },
         })
     }
 }
@@ -289,7 +275,7 @@ mod tests {
         let source = Source::from_bytes(object.write().unwrap());
         let binary = Binary::parse(&source).unwrap();
         let mut sizes = Vec::new();
-        let part = FrameTable::of(&binary).unwrap().sample(SIZE, FramePart::Whole, |function| {
+        let part = FrameTable::of(&binary).unwrap().sample(SIZE, |function| {
             sizes.push(function.size);
             ControlFlow::Continue(())
         });

@@ -16,7 +16,7 @@ mod x86;
 use std::ops::ControlFlow;
 
 use super::detectors::BackEnd;
-use crate::debug::unwind::{FramePart, FrameTable, SampleSize, SampledFunction};
+use crate::debug::unwind::{FrameTable, SampleSize, SampledFunction};
 use crate::format::Binary;
 use crate::model::{Arch, Format, Kind};
 
@@ -129,7 +129,6 @@ fn count_frames(binary: &Binary<'_>, size: SampleSize, leanings: Leanings) -> Op
         arch if risc::goes_by_epilogue(arch) => risc::vote_by_epilogue,
         _ => return None,
     };
-    let part = if binary.arch == Arch::X86_64 { FramePart::X86Prologue } else { FramePart::Whole };
     let is_object = binary.kind == Kind::Object;
     let mut tally = VoteTally {
         place: ".eh_frame",
@@ -138,7 +137,7 @@ fn count_frames(binary: &Binary<'_>, size: SampleSize, leanings: Leanings) -> Op
     };
     // A function is counted when the next has been seen.
     let mut pending: Option<(Vote, u64)> = None;
-    let sampled_part = FrameTable::of(binary)?.sample(size, part, |function| {
+    let sampled_part = FrameTable::of(binary)?.sample(size, |function| {
         let mut vote = rule(function);
         if !is_object {
             if vote == Vote::Abstain && leanings == Leanings::AlsoFromCode {

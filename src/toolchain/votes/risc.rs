@@ -9,7 +9,7 @@ use crate::model::Arch;
 
 /// How deep in the frame each register lies that the table lists, in its order.
 fn save_depths<'s>(function: &SampledFunction<'s>) -> impl Iterator<Item = i64> + use<'s> {
-    function.instructions.iter().filter_map(|instruction| match *instruction {
+    function.instructions.clone().filter_map(|instruction| match instruction {
         Instruction::Offset { factored_offset, .. } => Some(factored_offset as i64),
         Instruction::OffsetExtendedSf { factored_offset } => Some(factored_offset),
         _ => None,
@@ -18,12 +18,8 @@ fn save_depths<'s>(function: &SampledFunction<'s>) -> impl Iterator<Item = i64> 
 
 /// A function's `.cold` part starts in a frame that is set up already.
 fn sets_up_a_frame(function: &SampledFunction<'_>) -> bool {
-    matches!(function.instructions.first(), Some(Instruction::AdvanceLoc))
+    function.instructions.clone().next() == Some(Instruction::AdvanceLoc)
         && save_depths(function).next().is_some()
-}
-
-fn restores_a_register(function: &SampledFunction<'_>) -> bool {
-    function.instructions.iter().any(|step| matches!(step, Instruction::Restore))
 }
 
 /// GCC lists a pair of registers from the lower address, and LLVM from the higher.
@@ -49,7 +45,7 @@ pub fn vote_riscv64(function: &SampledFunction<'_>) -> Vote {
         return Vote::Abstain;
     }
     match function.data_alignment {
-        -4 if restores_a_register(function) => Vote::For(BackEnd::Gcc),
+        -4 if function.has(Instruction::Restore) => Vote::For(BackEnd::Gcc),
         -8 => Vote::For(BackEnd::Llvm),
         _ => Vote::Abstain,
     }
@@ -66,9 +62,7 @@ pub fn vote_by_epilogue(function: &SampledFunction<'_>) -> Vote {
         return Vote::Abstain;
     }
     // At `-O0` for PowerPC, GCC only goes back to the stack pointer.
-    let leaves_frame_pointer =
-        function.instructions.iter().any(|step| matches!(step, Instruction::DefCfa));
-    if restores_a_register(function) || leaves_frame_pointer {
+    if function.has(Instruction::Restore) || function.has(Instruction::DefCfa) {
         Vote::For(BackEnd::Gcc)
     } else {
         Vote::For(BackEnd::Llvm)

@@ -3,6 +3,7 @@
 //! lowest address first.
 
 use gimli::{Register, X86, X86_64};
+use smallvec::SmallVec;
 
 use super::{BackEnd, Vote, follows_order};
 use crate::debug::unwind::{FrameInstruction as Instruction, SampledFunction};
@@ -39,7 +40,7 @@ struct Save {
 #[derive(Default)]
 struct Prologue {
     /// In the table's order, without a frame pointer.
-    saves: Vec<Save>,
+    saves: SmallVec<[Save; 8]>,
     has_frame_pointer: bool,
     growths: u32,
     /// The table goes on to describe how the frame is given up.
@@ -48,14 +49,16 @@ struct Prologue {
 
 impl Prologue {
     /// None for a function's `.cold` part, which starts in a frame that is set up already.
+    #[inline]
     fn of(function: &SampledFunction<'_>, orders: &PushOrders) -> Option<Self> {
-        let [Instruction::AdvanceLoc, rest @ ..] = function.instructions else {
+        let mut instructions = function.instructions.clone();
+        if instructions.next()? != Instruction::AdvanceLoc {
             return None;
-        };
-        let mut prologue = Self { saves: Vec::with_capacity(orders.gcc.len()), ..Self::default() };
+        }
+        let mut prologue = Self::default();
         let mut frame_size = 0;
-        for instruction in rest {
-            match *instruction {
+        for instruction in instructions {
+            match instruction {
                 Instruction::AdvanceLoc => {}
                 Instruction::DefCfaOffset { offset } if offset > frame_size => {
                     frame_size = offset;
@@ -144,8 +147,7 @@ pub fn vote_32(function: &SampledFunction<'_>) -> Vote {
         return Vote::For(BackEnd::Llvm);
     }
     // GCC also lists each pop.
-    let is_restore = |instruction: &Instruction| matches!(instruction, Instruction::Restore);
-    if prologue.saves.len() <= 1 && function.instructions.iter().any(is_restore) {
+    if prologue.saves.len() <= 1 && function.has(Instruction::Restore) {
         return Vote::Leaning(BackEnd::Gcc);
     }
     Vote::Abstain
@@ -180,26 +182,27 @@ pub fn vote_by_last_instructions(binary: &Binary<'_>, function: &SampledFunction
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::debug::unwind::FrameInstructions;
     use crate::model::Address;
 
-    const STEP: Instruction = Instruction::AdvanceLoc;
+    const STEP: [u8; 2] = [gimli::DW_CFA_advance_loc1.0, 1];
 
-    fn grow(offset: u64) -> Instruction {
-        Instruction::DefCfaOffset { offset }
+    fn grow(offset: u8) -> [u8; 2] {
+        [gimli::DW_CFA_def_cfa_offset.0, offset]
     }
 
-    fn save(register: Register, factored_offset: u64) -> Instruction {
-        Instruction::Offset { register, factored_offset }
+    fn save(register: Register, factored_offset: u8) -> [u8; 2] {
+        [gimli::DW_CFA_offset.0 | register.0 as u8, factored_offset]
     }
 
-    fn vote(instructions: &[Instruction]) -> Vote {
+    fn vote(instructions: &[[u8; 2]]) -> Vote {
         let (start, size) = (Address(0), 100);
         vote_64(&SampledFunction {
             start,
             size,
             code_alignment: 1,
             data_alignment: -8,
-            instructions,
+            instructions: FrameInstructions::new(&instructions.concat()),
         })
     }
 
