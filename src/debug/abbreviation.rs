@@ -26,8 +26,21 @@ pub fn find(table: &mut Bytes<'_>, wanted: u64) -> gimli::Result<Option<Abbrevia
                 attributes: attributes.collect::<Result<_, _>>()?,
             }));
         }
-        while next_attribute(table)?.is_some() {}
+        skip_plain_attributes(table)?;
+        while next_attribute(table)?.is_some() {
+            skip_plain_attributes(table)?;
+        }
     }
+}
+
+/// Nearly all are a name and a form of one byte each. GCC puts a unit's own abbreviation after hundreds.
+fn skip_plain_attributes(table: &mut Bytes<'_>) -> gimli::Result<()> {
+    let is_plain = |pair: &&[u8; 2]| {
+        matches!(pair, [1..0x80, 1..0x80])
+            && DwForm(pair[1].into()) != gimli::DW_FORM_implicit_const
+    };
+    let count = table.slice().as_chunks().0.iter().take_while(is_plain).count();
+    table.skip(2 * count)
 }
 
 fn next_attribute(table: &mut Bytes<'_>) -> gimli::Result<Option<AttributeSpecification>> {

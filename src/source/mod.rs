@@ -64,21 +64,21 @@ pub struct Source {
 impl Source {
     /// The first `size` bytes of an open file.
     pub fn from_file(file: File, size: u64) -> Self {
-        Self::new(Arc::new(Storage::File(file)), 0, size)
+        Self::new(Arc::new(Storage::File(file)), 0, size, Cache::default())
     }
 
     /// Bytes that are in memory already.
     pub fn from_bytes(bytes: Vec<u8>) -> Self {
         let size = bytes.len() as u64;
-        Self::new(Arc::new(Storage::Memory { bytes, _lease: None }), 0, size)
+        Self::new(Arc::new(Storage::Memory { bytes, _lease: None }), 0, size, Cache::default())
     }
 
-    fn new(storage: Arc<Storage>, start: u64, size: u64) -> Self {
+    fn new(storage: Arc<Storage>, start: u64, size: u64, cache: Cache) -> Self {
         Self {
             storage,
             start,
             size,
-            cache: Arc::default(),
+            cache: Arc::new(cache),
             failure: OnceLock::new(),
             name_bytes: AtomicU64::new(0),
             limits: None,
@@ -141,9 +141,9 @@ impl Source {
     pub fn window(&self, range: FileRange) -> Source {
         let range = self.clip(range);
         let start = range.offset.0.min(self.size);
-        let window = Self::new(self.storage.clone(), self.start + start, range.size);
-        let cache = Arc::new(Cache::within(&self.cache, start));
-        Self { cache, limits: self.limits.clone(), companions: self.companions.clone(), ..window }
+        let cache = Cache::within(&self.cache, start);
+        let window = Self::new(self.storage.clone(), self.start + start, range.size, cache);
+        Self { limits: self.limits.clone(), companions: self.companions.clone(), ..window }
     }
 
     /// The same bytes, for hopping from one member's header to the next.

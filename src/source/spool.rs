@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering;
 
 use anyhow::{Context, Result};
 
-use super::{Allowance, Source, Storage};
+use super::{Allowance, Cache, Source, Storage};
 
 /// What the spools of one job together keep in memory. The rest goes to temporary files.
 const MEMORY_SIZE: u64 = 160 << 20;
@@ -64,6 +64,7 @@ impl Spool {
                     Arc::new(Storage::Memory { bytes: start, _lease: Some(lease) }),
                     0,
                     size,
+                    Cache::default(),
                 ));
             }
         }
@@ -89,7 +90,7 @@ impl Spool {
             size += chunk.len() as u64;
             chunk.clear();
         }
-        Ok(Source::new(storage.clone(), start, size))
+        Ok(Source::new(storage.clone(), start, size, Cache::default()))
     }
 }
 
