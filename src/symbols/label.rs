@@ -1,22 +1,24 @@
 //! A place as text: `table+0x14`, `"good morning"` or `.rodata+0x20`, with `?` for a guess.
 //!
 //! A listing has millions of these, in columns. So a label knows its width before it is written, and
-//! borrows its text wherever that needs no escaping.
+//! borrows its text.
 
 use std::borrow::Cow;
 use std::fmt;
 
+use super::TextSink;
 use crate::model::{Outer, terminal_text};
 
 /// Text shows this much of a literal.
 const SHOWN_LITERAL_SIZE: usize = 40;
 
-#[derive(Clone)]
+#[derive(Clone, Copy)]
 pub struct Label<'a> {
-    /// Safe for a terminal.
-    text: Cow<'a, [u8]>,
-    /// Of `text`, in characters.
+    text: &'a [u8],
+    /// Of `text` as it is shown, in characters.
     text_width: u32,
+    /// Otherwise `text` is escaped as it is written.
+    is_plain: bool,
     form: LabelForm,
     pub offset: i64,
     pub guess: bool,
@@ -31,23 +33,27 @@ enum LabelForm {
 
 impl<'a> Label<'a> {
     /// What stands for no place.
-    pub const NONE: Self = Self::shown(b"-", 1);
+    pub const NONE: Self = Self::plain(b"-");
 
-    /// `text` is already safe for a terminal, and has `width` characters.
-    pub(super) const fn shown(text: &'a [u8], width: u32) -> Self {
-        let text = Cow::Borrowed(text);
-        Self { text, text_width: width, form: LabelForm::Name, offset: 0, guess: false }
+    /// `text` is printable ASCII.
+    pub(super) const fn plain(text: &'a [u8]) -> Self {
+        let text_width = text.len() as u32;
+        Self { text, text_width, is_plain: true, form: LabelForm::Name, offset: 0, guess: false }
     }
 
     /// `name` is as a file spells it.
     #[inline(always)]
     pub(super) fn escaped(name: &'a [u8]) -> Self {
         if is_plain(name) {
-            return Self::shown(name, name.len() as u32);
+            return Self::plain(name);
         }
-        let text = terminal_text(name).into_owned();
-        let text_width = text.chars().count() as u32;
-        Self { text: text.into_bytes().into(), text_width, ..Self::NONE }
+        let text_width = terminal_text(name).chars().count() as u32;
+        Self { text_width, is_plain: false, ..Self::plain(name) }
+    }
+
+    /// Whether it takes as many bytes as characters.
+    pub fn is_plain(&self) -> bool {
+        self.is_plain
     }
 
     /// The section or carrier with its offset, or a dash.
@@ -59,6 +65,7 @@ impl<'a> Label<'a> {
         }
     }
 
+    #[inline]
     pub(super) fn of_literal(string: &'a [u8]) -> Self {
         if string.len() <= SHOWN_LITERAL_SIZE {
             return Self { form: LabelForm::Literal, ..Self::escaped(string) };
@@ -72,7 +79,7 @@ impl<'a> Label<'a> {
 
     /// The name without its offset. `None` for a literal.
     pub fn name(&self) -> Option<Cow<'_, str>> {
-        (self.form == LabelForm::Name).then(|| String::from_utf8_lossy(&self.text))
+        (self.form == LabelForm::Name).then(|| terminal_text(self.text))
     }
 
     /// The count of characters that [`Label::push`] writes.
@@ -88,18 +95,22 @@ impl<'a> Label<'a> {
     }
 
     #[inline(always)]
-    pub fn push(&self, out: &mut Vec<u8>) {
+    pub fn push(&self, out: &mut impl TextSink) {
         if self.form != LabelForm::Name {
-            out.push(b'"');
+            out.put(b"\"");
         }
-        out.extend_from_slice(&self.text);
+        if self.is_plain {
+            out.put(self.text);
+        } else {
+            out.put(terminal_text(self.text).as_bytes());
+        }
         match self.form {
             LabelForm::Name => push_offset(out, self.offset),
-            LabelForm::Literal => out.push(b'"'),
-            LabelForm::CutLiteral => out.extend_from_slice(b"\"..."),
+            LabelForm::Literal => out.put(b"\""),
+            LabelForm::CutLiteral => out.put(b"\"..."),
         }
         if self.guess {
-            out.push(b'?');
+            out.put(b"?");
         }
     }
 }
@@ -126,9 +137,9 @@ pub(super) fn is_plain(text: &[u8]) -> bool {
 
 /// Appends `+0x14` or `-0x4`, and nothing for zero.
 #[inline(always)]
-pub fn push_offset(out: &mut Vec<u8>, offset: i64) {
+pub fn push_offset(out: &mut impl TextSink, offset: i64) {
     if offset != 0 {
-        out.push(if offset < 0 { b'-' } else { b'+' });
+        out.put(&[if offset < 0 { b'-' } else { b'+' }]);
         push_hex(out, offset.unsigned_abs());
     }
 }
@@ -141,17 +152,14 @@ pub fn hex_width(value: u64) -> usize {
 
 /// Appends `0x1c`. A listing has three numbers on each line, and `write!` would double its time.
 #[inline(always)]
-pub fn push_hex(out: &mut Vec<u8>, value: u64) {
-    let end = out.len() + hex_width(value);
+pub fn push_hex(out: &mut impl TextSink, value: u64) {
     let digit_count = hex_width(value) - "0x".len();
-    // All digits are written, from the first that counts: a copy of fixed size needs no call.
     let leading = value << (64 - 4 * digit_count);
-    out.extend_from_slice(b"0x");
-    out.extend_from_slice(&hex_digits((leading >> 32) as u32));
+    out.put(b"0x");
+    out.put_first(hex_digits((leading >> 32) as u32), digit_count.min(8));
     if digit_count > 8 {
-        out.extend_from_slice(&hex_digits(leading as u32));
+        out.put_first(hex_digits(leading as u32), digit_count - 8);
     }
-    out.truncate(end);
 }
 
 /// Spreads the eight nibbles over eight bytes, and turns them all into digits at once.

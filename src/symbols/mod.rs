@@ -21,9 +21,11 @@ mod msvc_cost;
 mod names;
 mod private;
 mod recovered;
+mod sink;
 mod spans;
 mod stray;
 mod stubs;
+mod type_names;
 
 pub use demangle::{demangle, demangled_spellings, without_parameters};
 pub use finder::{Finder, Miss};
@@ -33,4 +35,5 @@ pub use label::{Label, hex_width, push_hex, push_offset};
 pub use lasting::lasting_name;
 pub use listing::Answer;
 pub use names::Names;
+pub use sink::{Blanks, TextSink};
 pub use spans::Span;

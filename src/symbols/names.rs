@@ -2,14 +2,16 @@
 
 use std::sync::OnceLock;
 
+use super::Index;
 use super::label::{Label, is_plain};
-use super::{Index, demangle};
+use super::type_names::SharingDemangler;
 use crate::model::{Location, Name, Suffix, terminal_text};
 
 const PAGE_SLOTS: usize = 64;
 
 pub struct Names {
     demangles: bool,
+    demangler: SharingDemangler,
     symbol_count: usize,
     /// A slot for each symbol, and after those one for each symbol's stub. Most files use few of
     /// them, so they come in pages.
@@ -19,8 +21,8 @@ pub struct Names {
 struct Shown {
     /// With the version or `@plt`.
     text: Box<str>,
-    /// In characters.
-    width: u32,
+    /// It is all printable ASCII.
+    is_plain: bool,
     /// The size of the text before that suffix, or 0 if the name was not demangled.
     demangled_size: u32,
 }
@@ -30,7 +32,7 @@ impl Names {
     pub fn new(index: &Index<'_, '_>, demangles: bool) -> Self {
         let symbol_count = index.symbol_count();
         let pages = (0..(2 * symbol_count).div_ceil(PAGE_SLOTS)).map(|_| OnceLock::new()).collect();
-        Self { demangles, symbol_count, pages }
+        Self { demangles, demangler: SharingDemangler::default(), symbol_count, pages }
     }
 
     /// Whether names are shown as their source spells them.
@@ -71,7 +73,8 @@ impl Names {
             return Label::escaped(name.text);
         }
         let shown = self.shown(name);
-        Label::shown(shown.text.as_bytes(), shown.width)
+        let text = shown.text.as_bytes();
+        if shown.is_plain { Label::plain(text) } else { Label::escaped(text) }
     }
 
     #[inline]
@@ -84,7 +87,7 @@ impl Names {
     }
 
     fn show(&self, name: &Name<'_>) -> Shown {
-        let demangled = if self.demangles { demangle(name.text) } else { None };
+        let demangled = if self.demangles { self.demangler.demangle(name.text) } else { None };
         let is_demangled = demangled.is_some();
         let mut text = match demangled {
             Some(text) if is_plain(text.as_bytes()) => text,
@@ -95,7 +98,7 @@ impl Names {
         let (separator, word) = name.suffix.parts();
         text += separator;
         text += &terminal_text(word);
-        Shown { width: text.chars().count() as u32, text: text.into(), demangled_size }
+        Shown { is_plain: text.is_ascii(), text: text.into(), demangled_size }
     }
 }
 

@@ -3,7 +3,7 @@
 use super::Listing;
 use crate::reloc::{Row, Status, Verification};
 use crate::report::Tone;
-use crate::symbols::{Label, hex_width, push_hex};
+use crate::symbols::{Label, TextSink, hex_width, push_hex};
 
 /// The computed value, or why there is none.
 #[derive(Clone, Copy)]
@@ -42,15 +42,15 @@ impl ValueCell {
     }
 
     #[inline(always)]
-    pub fn push(self, out: &mut Vec<u8>) {
+    pub fn push(self, out: &mut impl TextSink) {
         match self {
             Self::Number { is_negative, magnitude } => {
                 if is_negative {
-                    out.push(b'-');
+                    out.put(b"-");
                 }
                 push_hex(out, magnitude);
             }
-            Self::Lacking(status) => out.extend_from_slice(status.name().as_bytes()),
+            Self::Lacking(status) => out.put(status.name().as_bytes()),
         }
     }
 }

@@ -9,33 +9,35 @@ use std::ops::Range;
 
 use super::cells::{Remark, ValueCell, verdict_tone};
 use super::{Chunk, Listing};
+use crate::arch::RelocType;
 use crate::model::terminal_text;
 use crate::reloc::Verification;
 use crate::report::frames::frame_lines;
 use crate::report::{Palette, Tone};
-use crate::symbols::{FrameNamer, Label, hex_width, push_hex};
+use crate::symbols::{Blanks, FrameNamer, Label, TextSink, hex_width, push_hex};
 
 const TITLES: [&str; 6] = ["OFFSET", "SITE", "TYPE", "TARGET", "VALUE", "VERDICT"];
 /// A longer cell pushes the rest of its own row along, and widens no other.
 const MAX_WIDTH: usize = 48;
 const GAP: usize = 2;
-const USUAL_ROW_SIZE: usize = 128;
 
 /// Of the columns that another may follow.
-type Widths = [usize; 5];
+type Widths = [u8; 5];
 
+#[derive(Clone, Copy)]
 struct PendingRow<'l> {
     region: u32,
     offset: u64,
     site: Label<'l>,
-    kind: &'l str,
+    kind: &'l RelocType,
     target: Label<'l>,
     has_target: bool,
     value: ValueCell,
     verdict: Option<Verification>,
-    remarks: Vec<Remark>,
+    /// How many of the chunk's remarks follow it.
+    remark_count: u32,
     /// Of its own cells. One more than [`MAX_WIDTH`] stands for any larger.
-    widths: [u8; 5],
+    widths: Widths,
 }
 
 impl Listing<'_, '_, '_> {
@@ -46,8 +48,9 @@ impl Listing<'_, '_, '_> {
         chunk: &mut Chunk,
     ) {
         let mut rows = Vec::with_capacity(positions.len());
+        let mut remarks = Vec::new();
         chunk.tally = self.selection.for_each_row(positions, |row| {
-            let mut remarks = Vec::new();
+            let earlier_remarks = remarks.len();
             if let Some(lines) = lines {
                 let texts = frame_lines(&self.frames(lines, row)).into_iter();
                 remarks.extend(texts.map(|text| Remark { tone: Tone::Plain, text }));
@@ -57,9 +60,9 @@ impl Listing<'_, '_, '_> {
             }
             let (offset, value) = (self.offset(row), ValueCell::of(row));
             let (site, target) = (self.selection.names.label(&row.site), self.target_label(row));
-            let kind = &*self.index().relocations.type_of(row.record).name;
+            let kind = self.index().relocations.type_of(row.record);
             let widths =
-                [hex_width(offset), site.width(), kind.len(), target.width(), value.width()];
+                [hex_width(offset), site.width(), kind.name.len(), target.width(), value.width()];
             rows.push(PendingRow {
                 region: row.record.site.region,
                 offset,
@@ -69,20 +72,20 @@ impl Listing<'_, '_, '_> {
                 has_target: row.target.is_some(),
                 value,
                 verdict: row.verdict,
-                remarks,
+                remark_count: (remarks.len() - earlier_remarks) as u32,
                 widths: widths.map(|width| width.min(MAX_WIDTH + 1) as u8),
             });
         });
-        chunk.bytes.reserve(rows.len() * USUAL_ROW_SIZE);
+        let mut remarks = remarks.iter();
         for section in rows.chunk_by(|one, other| one.region == other.region) {
-            self.write_section(section, chunk);
+            let widths = column_widths(section);
+            self.write_heading(section[0].region, &widths, chunk);
+            self.write_rows(section, &widths, &mut remarks, &mut chunk.bytes);
         }
     }
 
-    fn write_section(&self, rows: &[PendingRow<'_>], chunk: &mut Chunk) {
-        let (palette, region) = (&self.options.palette, rows[0].region);
-        let widths = column_widths(rows);
-        let out = &mut chunk.bytes;
+    fn write_heading(&self, region: u32, widths: &Widths, chunk: &mut Chunk) {
+        let (palette, out) = (&self.options.palette, &mut chunk.bytes);
         let name = terminal_text(&self.index().binary.regions()[region as usize].name);
         if palette.heading.is_plain() {
             out.extend_from_slice(name.as_bytes());
@@ -93,9 +96,9 @@ impl Listing<'_, '_, '_> {
         let title_count = if self.selection.options.verifies { 6 } else { 5 };
         let mut padding = GAP;
         for (column, title) in TITLES[..title_count].iter().enumerate() {
-            push_spaces(out, padding);
-            push_styled(out, palette, Tone::Faint, |out| out.extend_from_slice(title.as_bytes()));
-            padding = widths.get(column).map_or(0, |width| width - title.len() + GAP);
+            out.put_spaces(padding);
+            push_text(out, Some(palette), Tone::Faint, title);
+            padding = widths.get(column).map_or(0, |width| usize::from(*width) - title.len() + GAP);
         }
         out.push(b'\n');
         if chunk.first_region.is_none() {
@@ -103,85 +106,119 @@ impl Listing<'_, '_, '_> {
             chunk.heading_size = out.len();
         }
         chunk.last_region = Some(region);
-        let palette = (!palette.heading.is_plain()).then_some(palette);
+    }
+
+    fn write_rows<'r>(
+        &self,
+        rows: &[PendingRow<'_>],
+        widths: &Widths,
+        remarks: &mut impl Iterator<Item = &'r Remark>,
+        out: &mut Vec<u8>,
+    ) {
+        let palette = Some(&self.options.palette);
+        if self.options.palette.heading.is_plain() && rows.iter().all(PendingRow::is_plain) {
+            return write_plain_rows(rows, widths, out);
+        }
         for row in rows {
-            row.write(out, &widths, palette);
+            row.write(out, widths, palette);
+            for Remark { tone, text } in remarks.take(row.remark_count as usize) {
+                out.put_spaces(GAP + 4);
+                push_text(out, palette, *tone, text);
+                out.push(b'\n');
+            }
         }
     }
 }
 
+#[inline(never)]
+fn write_plain_rows(rows: &[PendingRow<'_>], widths: &Widths, out: &mut Vec<u8>) {
+    let usual_size: usize = widths.iter().map(|width| usize::from(*width) + GAP).sum();
+    let size_of = |row: &PendingRow<'_>| {
+        let verdict = row.verdict.map_or(0, |verdict| verdict.name().len());
+        GAP + usual_size + row.excess_size() + verdict + 1
+    };
+    Blanks::append(out, rows.iter().map(size_of).sum(), |blanks| {
+        for row in rows {
+            row.write(blanks, widths, None);
+        }
+    });
+}
+
 fn column_widths(rows: &[PendingRow<'_>]) -> Widths {
-    let mut widths: Widths = std::array::from_fn(|column| TITLES[column].len());
+    let mut widths: Widths = std::array::from_fn(|column| TITLES[column].len() as u8);
     for row in rows {
-        for (width, own) in widths.iter_mut().zip(row.widths.map(usize::from)) {
-            *width = (*width).max(if own <= MAX_WIDTH { own } else { 0 });
+        for (width, own) in widths.iter_mut().zip(row.widths) {
+            *width = (*width).max(if usize::from(own) <= MAX_WIDTH { own } else { 0 });
         }
     }
     widths
 }
 
 impl PendingRow<'_> {
-    #[inline]
-    fn write(&self, out: &mut Vec<u8>, widths: &Widths, palette: Option<&Palette>) {
+    /// Whether it is one line, of as many bytes as characters.
+    fn is_plain(&self) -> bool {
+        self.remark_count == 0 && self.site.is_plain() && self.target.is_plain()
+    }
+
+    /// The size of the cells that are too wide for a column.
+    fn excess_size(&self) -> usize {
+        if self.widths.iter().all(|width| usize::from(*width) <= MAX_WIDTH) {
+            return 0;
+        }
+        self.site.width() + self.kind.name.len() + self.target.width()
+    }
+
+    #[inline(always)]
+    fn write(&self, out: &mut impl TextSink, widths: &Widths, palette: Option<&Palette>) {
         let padding =
-            |column: usize| widths[column].saturating_sub(self.widths[column].into()) + GAP;
+            |column: usize| usize::from(widths[column].saturating_sub(self.widths[column])) + GAP;
         let target_tone = if self.has_target { Tone::Name } else { Tone::Faint };
-        push_spaces(out, GAP);
-        push_cell(out, palette, Tone::Faint, |out| push_hex(out, self.offset));
-        push_spaces(out, padding(0));
+        out.put_spaces(GAP);
+        start_style(out, palette, Tone::Faint);
+        push_hex(out, self.offset);
+        end_style(out, palette, Tone::Faint);
+        out.put_spaces(padding(0));
         self.site.push(out);
-        push_spaces(out, padding(1));
-        push_cell(out, palette, Tone::Faint, |out| out.extend_from_slice(self.kind.as_bytes()));
-        push_spaces(out, padding(2));
-        push_cell(out, palette, target_tone, |out| self.target.push(out));
-        push_spaces(out, padding(3));
-        push_cell(out, palette, self.value.tone(), |out| self.value.push(out));
+        out.put_spaces(padding(1));
+        push_text(out, palette, Tone::Faint, &self.kind.name);
+        out.put_spaces(padding(2));
+        start_style(out, palette, target_tone);
+        self.target.push(out);
+        end_style(out, palette, target_tone);
+        out.put_spaces(padding(3));
+        start_style(out, palette, self.value.tone());
+        self.value.push(out);
+        end_style(out, palette, self.value.tone());
         if let Some(verdict) = self.verdict {
-            push_spaces(out, padding(4));
-            let name = verdict.name().as_bytes();
-            push_cell(out, palette, verdict_tone(verdict), |out| out.extend_from_slice(name));
+            out.put_spaces(padding(4));
+            push_text(out, palette, verdict_tone(verdict), verdict.name());
         }
-        out.push(b'\n');
-        for Remark { tone, text } in &self.remarks {
-            push_spaces(out, GAP + 4);
-            push_cell(out, palette, *tone, |out| out.extend_from_slice(text.as_bytes()));
-            out.push(b'\n');
-        }
+        out.put(b"\n");
     }
 }
 
 #[inline(always)]
-fn push_cell(
-    out: &mut Vec<u8>,
-    palette: Option<&Palette>,
-    tone: Tone,
-    fill: impl FnOnce(&mut Vec<u8>),
-) {
-    match palette {
-        None => fill(out),
-        Some(palette) => push_styled(out, palette, tone, fill),
-    }
-}
-
-#[cold]
-fn push_styled(out: &mut Vec<u8>, palette: &Palette, tone: Tone, fill: impl FnOnce(&mut Vec<u8>)) {
-    let style = palette.style(tone);
-    if style.is_plain() {
-        return fill(out);
-    }
-    let _ = write!(out, "{style}");
-    fill(out);
-    let _ = write!(out, "{style:#}");
+fn push_text(out: &mut impl TextSink, palette: Option<&Palette>, tone: Tone, text: &str) {
+    start_style(out, palette, tone);
+    out.put(text.as_bytes());
+    end_style(out, palette, tone);
 }
 
 #[inline(always)]
-fn push_spaces(out: &mut Vec<u8>, count: usize) {
-    // A copy of fixed size needs no call.
-    let end = out.len() + count;
-    if count <= 16 {
-        out.extend_from_slice(&[b' '; 16]);
-    } else {
-        out.extend_from_slice(&[b' '; MAX_WIDTH + GAP]);
+fn start_style(out: &mut impl TextSink, palette: Option<&Palette>, tone: Tone) {
+    if let Some(style) = style_of(palette, tone) {
+        out.put(format!("{style}").as_bytes());
     }
-    out.truncate(end);
+}
+
+#[inline(always)]
+fn end_style(out: &mut impl TextSink, palette: Option<&Palette>, tone: Tone) {
+    if let Some(style) = style_of(palette, tone) {
+        out.put(format!("{style:#}").as_bytes());
+    }
+}
+
+#[inline(always)]
+fn style_of(palette: Option<&Palette>, tone: Tone) -> Option<anstyle::Style> {
+    palette.map(|palette| palette.style(tone)).filter(|style| !style.is_plain())
 }
