@@ -67,7 +67,7 @@ impl<const STRIDE: usize> WordSearcher<STRIDE> {
     }
 
     /// `block` lies at `block_start` in `data`.
-    #[inline(never)]
+    #[inline]
     fn search_closely(
         &self,
         data: &[u8],
@@ -75,10 +75,14 @@ impl<const STRIDE: usize> WordSearcher<STRIDE> {
         block: &[u8],
         visit: &mut impl FnMut(usize, usize),
     ) {
-        for (word, position) in Self::words(block).zip((block_start..).step_by(STRIDE)) {
-            if !self.filter[hash(word)] {
-                continue;
-            }
+        // A bit for each word, since a branch on each would be mispredicted.
+        let bits =
+            Self::words(block).zip(0..).map(|(word, n)| u32::from(self.filter[hash(word)]) << n);
+        let mut suspects: u32 = bits.sum();
+        while suspects != 0 {
+            let position = block_start + suspects.trailing_zeros() as usize * STRIDE;
+            suspects &= suspects - 1;
+            let word = &data[position..][..WORD_SIZE];
             for Candidate { number, text, distance } in
                 self.candidates.get(word).into_iter().flatten()
             {

@@ -45,7 +45,7 @@ impl BatchLimits {
             Some(limit) => (limit as usize / 2).saturating_sub(4).max(2),
             None => usize::MAX,
         };
-        let open = (8 * rayon::current_num_threads()).min(MAX_OPEN_BATCHES).min(all_folders / 2);
+        let open = (16 * rayon::current_num_threads()).min(MAX_OPEN_BATCHES).min(all_folders / 2);
         let files = if options.open_packages { BATCH_FILES_WITH_PACKAGES } else { BATCH_FILES };
         Self { open, folders: (all_folders / open).min(BATCH_FOLDERS), files }
     }

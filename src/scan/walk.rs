@@ -49,6 +49,14 @@ impl EntryNames {
         EntryName::Text(start..self.0.len())
     }
 
+    /// Slicing bytes is quicker than slicing text.
+    fn bytes<'n>(&'n self, name: &'n EntryName) -> &'n [u8] {
+        match name {
+            EntryName::Text(range) => &self.0.as_bytes()[range.clone()],
+            EntryName::Other(name) => name.as_encoded_bytes(),
+        }
+    }
+
     fn get<'n>(&'n self, name: &'n EntryName) -> &'n OsStr {
         match name {
             EntryName::Text(range) => self.0[range.clone()].as_ref(),
@@ -197,9 +205,7 @@ impl<'a, Roots: Iterator<Item = Root>> Walk<'a, Roots> {
         if !self.options.excludes.is_empty() {
             entries.retain(|(name, _)| !self.options.excludes.matches(&path.join(names.get(name))));
         }
-        entries.sort_unstable_by(|(left, _), (right, _)| {
-            names.get(left).as_encoded_bytes().cmp(names.get(right).as_encoded_bytes())
-        });
+        entries.sort_unstable_by(|(left, _), (right, _)| names.bytes(left).cmp(names.bytes(right)));
         if !entries.is_empty() {
             let folder = Arc::new(OpenFolder { listing, path, names });
             self.levels.push(WalkLevel { folder, entries: entries.into_iter() });

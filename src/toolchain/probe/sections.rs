@@ -38,7 +38,9 @@ fn is_ordinary(name: &[u8]) -> bool {
         b".llvm_addrsig",
         b".gnu.warning.",
     ];
+    // Four bytes are compared without a call, and rule out nearly all.
+    let starts_so =
+        |start: &&[u8]| name.first_chunk::<4>() == start.first_chunk() && name.starts_with(start);
     // A position-independent Go program has `.data.rel.ro.gopclntab`.
-    name.is_empty()
-        || STARTS.iter().any(|start| name.starts_with(start)) && !name.ends_with(b"gopclntab")
+    name.is_empty() || STARTS.iter().any(starts_so) && !name.ends_with(b"gopclntab")
 }
