@@ -42,6 +42,7 @@ pub(super) struct Collector<'a, 's> {
     recent_types: [Option<((Numbering, u32), u32)>; RECENT_TYPES],
     last_section: Option<LastSection>,
     entries_left: u64,
+    has_waited: bool,
 }
 
 /// The section that held the last address looked up. The next is most often in the same one.
@@ -63,6 +64,7 @@ impl<'a, 's> Collector<'a, 's> {
             last_section: None,
             // No encoding spends less than a byte of the file on a record and its field.
             entries_left: binary.source.size(),
+            has_waited: false,
         }
     }
 
@@ -84,8 +86,24 @@ impl<'a, 's> Collector<'a, 's> {
 
     /// Reads one table. If that fails, the records before the failure are kept.
     pub fn table(&mut self, name: impl Display, read: impl FnOnce(&mut Self) -> Result<()>) {
-        let result = read(self);
-        self.binary.warnings.keep(name, result);
+        if let Err(cause) = read(self) {
+            self.warn(format_args!("{name}: {cause:#}"));
+        }
+    }
+
+    #[cold]
+    fn warn(&mut self, cause: impl Display) {
+        self.wait_for_symbols();
+        self.binary.warn(cause);
+    }
+
+    /// Another thread may be reading the symbols. Their damage is reported first, whichever is faster.
+    pub fn wait_for_symbols(&mut self) {
+        if !std::mem::replace(&mut self.has_waited, true) {
+            self.binary.symbols();
+            self.binary.dynamic_symbols();
+            self.binary.symbol_versions();
+        }
     }
 
     /// Reads one entry, whose failure is a warning. Fails only if the table has to be given up.
@@ -99,7 +117,7 @@ impl<'a, 's> Collector<'a, 's> {
         self.entries_left =
             self.entries_left.checked_sub(1).context("more records than the file could hold")?;
         if let Err(cause) = read(self) {
-            self.binary.warn(format_args!("{table} entry {index}: {cause:#}"));
+            self.warn(format_args!("{table} entry {index}: {cause:#}"));
         }
         Ok(())
     }

@@ -4,6 +4,7 @@
 //! A reader returns what it understood and records damage with [`Binary::warn`]. Only a file whose
 //! first header is unreadable fails outright.
 
+mod address_map;
 mod binary;
 mod bitcode;
 pub mod coff;

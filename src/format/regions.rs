@@ -6,6 +6,7 @@ use std::sync::OnceLock;
 
 use object::{elf, macho};
 
+use super::address_map::{AddressMap, AddressRange};
 use super::{Binary, Detail};
 use crate::model::{
     Address, Arch, FileOffset, FileRange, Format, Home, Place, SectionKind, Symbol, SymbolKind,
@@ -50,19 +51,13 @@ const NOWHERE: Region<'_> = Region {
 
 pub(super) struct Regions<'a> {
     list: Vec<Region<'a>>,
-    /// Those that take addresses, in ascending order.
-    loaded_sections: Vec<AddressRange>,
-    loaded_segments: Vec<AddressRange>,
+    /// Those that take addresses.
+    loaded_sections: AddressMap,
+    loaded_segments: AddressMap,
     thread_local: Vec<u32>,
     pub contents: Vec<OnceLock<Cow<'a, [u8]>>>,
     /// Of the whole file, each with the start of the next.
     pub pages: OnceLock<Vec<OnceLock<Vec<u8>>>>,
-}
-
-struct AddressRange {
-    start: Address,
-    size: u64,
-    region: u32,
 }
 
 impl<'a> Regions<'a> {
@@ -89,13 +84,9 @@ impl<'a> Regions<'a> {
     }
 }
 
-fn by_address(
-    binary: &Binary<'_>,
-    list: &[Region<'_>],
-    indices: Range<usize>,
-) -> Vec<AddressRange> {
+fn by_address(binary: &Binary<'_>, list: &[Region<'_>], indices: Range<usize>) -> AddressMap {
     if !binary.has_addresses() {
-        return Vec::new();
+        return AddressMap::default();
     }
     let mut ranges = Vec::new();
     for index in indices {
@@ -112,15 +103,7 @@ fn by_address(
             });
         }
     }
-    ranges.sort_by_key(|range| range.start);
-    ranges
-}
-
-#[inline]
-fn place_among(ranges: &[AddressRange], address: Address) -> Option<Place> {
-    let range = ranges[..ranges.partition_point(|range| range.start <= address)].last()?;
-    let offset = address.0 - range.start.0;
-    (offset < range.size).then_some(Place { region: range.region, offset })
+    AddressMap::new(ranges)
 }
 
 fn segment<'a>(binary: &Binary<'a>, index: usize) -> Region<'a> {
@@ -212,11 +195,13 @@ impl<'a> Binary<'a> {
     }
 
     /// The section that holds `address`, or else the segment.
-    #[inline]
+    #[inline(always)]
     pub fn place_at(&self, address: Address) -> Option<Place> {
         let regions = self.region_table();
-        place_among(&regions.loaded_sections, address)
-            .or_else(|| place_among(&regions.loaded_segments, address))
+        match regions.loaded_sections.place_at(address) {
+            None => regions.loaded_segments.place_at(address),
+            place => place,
+        }
     }
 
     /// The place so many bytes into a linked ELF file's thread-local block.

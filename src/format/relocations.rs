@@ -112,6 +112,16 @@ impl<'a> Relocations<'a> {
     }
 }
 
+/// The position of the first of the sorted `records` that lies after `site`. It is most often near the end.
+fn first_after(records: &[Reloc], site: Place) -> usize {
+    let mut distance = 1;
+    while distance < records.len() && records[records.len() - distance].site > site {
+        distance *= 2;
+    }
+    let start = records.len().saturating_sub(distance);
+    start + records[start..].partition_point(|record| record.site <= site)
+}
+
 /// Linkers write most records in order and a few after them. Those few are merged in from the end, in place.
 fn sort(records: &mut [Reloc]) {
     let mut sorted = records
@@ -121,10 +131,7 @@ fn sort(records: &mut [Reloc]) {
     let mut rest = records[sorted..].to_vec();
     rest.sort_by_key(|record| record.site);
     while let Some(record) = rest.pop() {
-        let position = records[..sorted]
-            .iter()
-            .rposition(|earlier| earlier.site <= record.site)
-            .map_or(0, |last| last + 1);
+        let position = first_after(&records[..sorted], record.site);
         records.copy_within(position..sorted, position + rest.len() + 1);
         records[position + rest.len()] = record;
         sorted = position;

@@ -21,7 +21,7 @@ use std::sync::OnceLock;
 use anyhow::{Result, ensure};
 
 use crate::arch::Patch;
-use crate::model::{Location, Reloc, Stage};
+use crate::model::{Location, Place, Reloc, Stage};
 use crate::source::NAME_LIMIT;
 use crate::symbols::Index;
 use resolve::Resolver;
@@ -111,6 +111,17 @@ impl<'i, 'a, 's> Linker<'i, 'a, 's> {
             row.verdict = Some(self.verify(position));
         }
         look(&row)
+    }
+
+    /// The place that `record` points at, if it is a plain pointer whose value is left to the loader.
+    /// Most of a library's records are, and their rows say no more than that.
+    #[inline(always)]
+    pub fn runtime_pointer(&self, record: &Reloc) -> Option<Place> {
+        if self.resolver.is_left_to_loader(record) {
+            self.folder.pointed_place(record)
+        } else {
+            None
+        }
     }
 
     /// Whether a finished program holds what the record at `position` says.

@@ -45,6 +45,7 @@ impl Quirks {
 
     /// mold 1.10 keeps the offset that a debug string had before merging, and the one that code had
     /// before it shrank. lld 19 does the latter in `.eh_frame`.
+    #[inline]
     pub fn may_be_stale(self, index: &Index<'_, '_>, record: &Reloc) -> bool {
         if record.stage != Stage::Link || self == Self::None {
             return false;

@@ -51,7 +51,36 @@ impl<'a, 's> Index<'a, 's> {
         first_stage: Option<Stage>,
         debug_file: Option<&Binary<'_>>,
     ) -> Self {
-        let mut index = Self {
+        let read_relocations = || match first_stage {
+            Some(stage) => Relocations::read(binary, stage),
+            None => Relocations::default(),
+        };
+        // Only ELF's extents are read without a warning, whose order would then depend on timing.
+        let is_parallel = binary.format() == Format::Elf && binary.source.size() >= PARALLEL_SIZE;
+        let ((mut index, early_extents), relocations) = if is_parallel {
+            let read_symbols = || {
+                let index = Self::of_tables(binary);
+                let extents = extents::read(&index);
+                (index, Some(extents))
+            };
+            rayon::join(read_symbols, read_relocations)
+        } else {
+            ((Self::of_tables(binary), None), read_relocations())
+        };
+        index.relocations = relocations;
+        index.recovered = recovered::symbols(&index, debug_file);
+        index.extents = match early_extents {
+            Some(extents) if index.recovered.is_empty() => extents,
+            _ => extents::read(&index),
+        };
+        index.stubs = index.name_stubs();
+        index.has_counted_strings = literal::has_counted_strings(&index);
+        index
+    }
+
+    /// With the symbol tables alone, and no extents yet.
+    fn of_tables(binary: &'a Binary<'s>) -> Self {
+        Self {
             binary,
             relocations: Relocations::default(),
             full: binary.symbols(),
@@ -65,27 +94,7 @@ impl<'a, 's> Index<'a, 's> {
             string_segments: literal::string_segments(binary),
             overlays: OnceLock::new(),
             linker_symbols: OnceLock::new(),
-        };
-        let read_relocations = || match first_stage {
-            Some(stage) => Relocations::read(binary, stage),
-            None => Relocations::default(),
-        };
-        // Only ELF's extents are read without a warning, whose order would then depend on timing.
-        let is_parallel = binary.format() == Format::Elf && binary.source.size() >= PARALLEL_SIZE;
-        let (relocations, early_extents) = if is_parallel {
-            rayon::join(read_relocations, || Some(extents::read(&index)))
-        } else {
-            (read_relocations(), None)
-        };
-        index.relocations = relocations;
-        index.recovered = recovered::symbols(&index, debug_file);
-        index.extents = match early_extents {
-            Some(extents) if index.recovered.is_empty() => extents,
-            _ => extents::read(&index),
-        };
-        index.stubs = index.name_stubs();
-        index.has_counted_strings = literal::has_counted_strings(&index);
-        index
+        }
     }
 
     /// Takes in further names, such as a PDB's. Earlier symbols keep their numbers.
@@ -147,7 +156,7 @@ impl<'a, 's> Index<'a, 's> {
     }
 
     /// The symbol's name, with its version.
-    #[inline]
+    #[inline(always)]
     pub fn name(&self, id: SymbolId) -> Name<'a> {
         let mut name = Name { id, text: self.symbol(id).name, suffix: Suffix::None };
         if self.is_dynamic(id)

@@ -11,6 +11,7 @@ use crate::model::{Outer, terminal_text};
 
 /// Text shows this much of a literal.
 const SHOWN_LITERAL_SIZE: usize = 40;
+const EACH_BYTE: u64 = 0x0101_0101_0101_0101;
 
 #[derive(Clone, Copy)]
 pub struct Label<'a> {
@@ -65,7 +66,7 @@ impl<'a> Label<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn of_literal(string: &'a [u8]) -> Self {
         if string.len() <= SHOWN_LITERAL_SIZE {
             return Self { form: LabelForm::Literal, ..Self::escaped(string) };
@@ -126,12 +127,21 @@ impl fmt::Display for Label<'_> {
 /// Whether all bytes are printable ASCII.
 #[inline]
 pub(super) fn is_plain(text: &[u8]) -> bool {
-    let is_printable = |byte: &u8| (b' '..=b'~').contains(byte);
-    // Without an early exit the compiler tests all eight bytes at once.
-    let are_plain = |bytes: &[u8; 8]| bytes.iter().fold(true, |all, byte| all & is_printable(byte));
-    match text.last_chunk() {
-        Some(last) => are_plain(last) && text.as_chunks().0.iter().all(are_plain),
-        None => text.iter().all(is_printable),
+    // A byte that is too low borrows, and one that is too high carries or has its top bit already.
+    let is_plain_word = |word: u64| {
+        let too_low = word.wrapping_sub(u64::from(b' ') * EACH_BYTE);
+        (too_low | word | word.wrapping_add(EACH_BYTE)) & (0x80 * EACH_BYTE) == 0
+    };
+    if let Some(last) = text.last_chunk() {
+        let are_plain = |bytes: &[u8; 8]| is_plain_word(u64::from_le_bytes(*bytes));
+        return are_plain(last) && text.as_chunks().0.iter().all(are_plain);
+    }
+    match (text.first_chunk(), text.last_chunk()) {
+        (Some(first), Some(last)) => {
+            let [first, last] = [first, last].map(|half| u64::from(u32::from_le_bytes(*half)));
+            is_plain_word(first << 32 | last)
+        }
+        _ => text.iter().all(|byte| (b' '..=b'~').contains(byte)),
     }
 }
 
@@ -165,7 +175,6 @@ pub fn push_hex(out: &mut impl TextSink, value: u64) {
 /// Spreads the eight nibbles over eight bytes, and turns them all into digits at once.
 #[inline]
 fn hex_digits(value: u32) -> [u8; 8] {
-    const EACH_BYTE: u64 = 0x0101_0101_0101_0101;
     let mut nibbles = u64::from(value);
     nibbles = (nibbles | nibbles << 16) & 0x0000_ffff_0000_ffff;
     nibbles = (nibbles | nibbles << 8) & 0x00ff_00ff_00ff_00ff;
@@ -188,6 +197,16 @@ mod tests {
             let mut text = Vec::new();
             push_hex(&mut text, value >> shift);
             prop_assert_eq!(text, format!("{:#x}", value >> shift).into_bytes());
+        }
+
+        #[test]
+        fn one_byte_anywhere_decides_whether_text_is_plain(
+            before in "[ ~]{0,10}",
+            byte in prop_oneof![any::<u8>(), 0x1e..=0x21u8, 0x7d..=0x80u8],
+            after in "[ ~]{0,10}",
+        ) {
+            let text = [before.as_bytes(), &[byte], after.as_bytes()].concat();
+            prop_assert_eq!(is_plain(&text), byte == b' ' || byte.is_ascii_graphic());
         }
 
         #[test]

@@ -33,8 +33,18 @@ impl<'a> Index<'a, '_> {
         location
     }
 
+    /// Up to this offset, [`Index::locate_site`] gives the places after `place` the same names.
+    pub fn end_of_same_names(&self, place: Place) -> u64 {
+        // Only past its start is a name a guess.
+        if self.name_at(place).is_some_and(|span| span.is_guess() && span.start == place.offset) {
+            return place.offset.saturating_add(1);
+        }
+        let all = [&self.extents.names, &self.extents.carriers, &self.stubs];
+        all.iter().map(|spans| spans.next_change(place)).fold(u64::MAX, u64::min)
+    }
+
     /// Both names of a place, and the literal that lies there.
-    #[inline]
+    #[inline(always)]
     pub fn locate(&self, place: Place) -> Location<'a> {
         let mut location = self.locate_site(place);
         if self.is_among_strings(place) {
@@ -46,6 +56,7 @@ impl<'a> Index<'a, '_> {
     }
 
     /// A place without a proven name may be one of PE's import stubs, or a string.
+    #[inline(always)]
     fn improve_guess(&self, place: Place, location: &mut Location<'a>) {
         if let Some(id) = self.import_stub_at(place) {
             location.symbol = Some(self.stub_name(id));

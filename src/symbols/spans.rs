@@ -104,18 +104,32 @@ impl Spans {
     #[inline(always)]
     pub fn at(&self, place: Place) -> Option<&Span> {
         let own = self.regions.get(place.region as usize)?;
-        if own.positions.is_empty() { None } else { self.search(own, place) }
+        if own.positions.is_empty() {
+            return None;
+        }
+        self.split(own, place).0.last().filter(|span| place.offset < span.end)
     }
 
-    fn search(&self, own: &RegionSpans, place: Place) -> Option<&Span> {
+    /// The first offset after `place` for which [`Spans::at`] has another answer.
+    pub fn next_change(&self, place: Place) -> u64 {
+        let own = self.regions.get(place.region as usize);
+        let Some(own) = own.filter(|own| !own.positions.is_empty()) else { return u64::MAX };
+        match self.split(own, place) {
+            ([.., span], _) if place.offset < span.end => span.end,
+            (_, later) => later.first().map_or(u64::MAX, |next| next.from.offset),
+        }
+    }
+
+    /// A region's spans, of which there is at least one: those that start up to `place`, and the rest.
+    #[inline]
+    fn split(&self, own: &RegionSpans, place: Place) -> (&[Span], &[Span]) {
         let spans = &self.spans[own.positions.clone()];
         let buckets = &self.buckets[own.positions.clone()];
-        let last = spans.len().checked_sub(1)?;
-        let bucket = (place.offset >> own.shift).min(last as u64) as usize;
+        let bucket = (place.offset >> own.shift).min(spans.len() as u64 - 1) as usize;
         let low = buckets[bucket] as usize;
         let high = buckets.get(bucket + 1).map_or(spans.len(), |next| *next as usize);
         let after = low + spans[low..high].partition_point(|span| span.from.offset <= place.offset);
-        spans[..after].last().filter(|span| place.offset < span.end)
+        spans.split_at(after)
     }
 }
 
@@ -190,6 +204,11 @@ mod tests {
                     prop_assert_eq!(
                         spans.at(Place { region, offset }).map(|span| (span.id, span.start)),
                         expected.map(|extent| (extent.id, extent.start))
+                    );
+                    let at = |offset| spans.at(Place { region, offset });
+                    prop_assert_eq!(
+                        spans.next_change(Place { region, offset }),
+                        (offset..33).find(|later| at(*later) != at(offset)).unwrap_or(u64::MAX)
                     );
                 }
             }

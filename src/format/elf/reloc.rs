@@ -29,6 +29,7 @@ pub fn read(file: &Elf, collector: &mut Collector<'_, '_>) {
     }
     let has_loader_table = tables.iter().any(|table| table.table_use == TableUse::Loader);
     if !has_loader_table && collector.wants_loader_records() {
+        collector.wait_for_symbols();
         for table in file.tables_in_segment(binary) {
             collector.table(&table.name, |collector| read_table(file, &table, collector));
         }

@@ -102,8 +102,18 @@ impl<'i, 'a, 's> Namer<'i, 'a, 's> {
 
     /// The names of what the record at `position` points at.
     pub fn location(&self, position: usize) -> Option<Location<'a>> {
-        let (index, record) = (self.index, &self.index.relocations.records[position]);
-        let Folded { target, is_guess } = self.fold(position)?;
+        self.location_of(&self.index.relocations.records[position], self.fold(position)?)
+    }
+
+    /// The same for a record of which [`Namer::pointed_place`] knows the place.
+    #[inline(always)]
+    pub fn location_of_place(&self, record: &Reloc, place: Place) -> Option<Location<'a>> {
+        self.location_of(record, Folded { target: Target::Place(place), is_guess: false })
+    }
+
+    #[inline(always)]
+    fn location_of(&self, record: &Reloc, folded: Folded) -> Option<Location<'a>> {
+        let (index, Folded { target, is_guess }) = (self.index, folded);
         let is_copy = index.relocations.howto(record).term == Term::Load(Load::Copy);
         let mut location = match target {
             // The symbol has an address in the program, but the bytes come from a library.
@@ -155,25 +165,38 @@ impl<'i, 'a, 's> Namer<'i, 'a, 's> {
         }
     }
 
-    /// Whether the record is a loader's pointer that has its target's address for its addend, as
-    /// nine in ten of a library's are.
-    #[inline]
-    fn is_plain_pointer(&self, record: &Reloc, howto: &Howto) -> bool {
-        howto.term == Term::Rebase
+    /// Where a loader's pointer leads that has its target's address for its addend, as nine in ten of
+    /// a library's records do. `None` for any other record.
+    #[inline(always)]
+    pub fn pointed_place(&self, record: &Reloc) -> Option<Place> {
+        if !self.is_plain_pointer(record) || record.stage != Stage::Load || record.addend_is_lost {
+            return None;
+        }
+        self.index.binary.place_at(Address(self.as_address(record.addend)))
+    }
+
+    #[inline(always)]
+    fn is_plain_pointer(&self, record: &Reloc) -> bool {
+        self.index.relocations.howto(record).term == Term::Rebase
             && record.referent == Referent::None
             && !record.has_extra
             && !self.isa.has_thumb_bit
             && self.isa.address_table.is_none()
     }
 
+    #[inline(always)]
+    fn as_address(&self, addend: i64) -> u64 {
+        addend as u64 & u64::MAX >> (64 - 8 * self.index.binary.pointer_size)
+    }
+
     #[inline]
     fn fold(&self, position: usize) -> Option<Folded> {
         let record = &self.index.relocations.records[position];
-        let howto = self.index.relocations.howto(record);
-        if !self.is_plain_pointer(record, howto) {
+        if !self.is_plain_pointer(record) {
             return self.follow(position);
         }
-        let place = self.place_of_bare(record, howto, record.addend)?;
+        let place =
+            self.place_of_bare(record, self.index.relocations.howto(record), record.addend)?;
         Some(Folded { target: Target::Place(place), is_guess: false })
     }
 
@@ -257,7 +280,7 @@ impl<'i, 'a, 's> Namer<'i, 'a, 's> {
             return None;
         }
         let binary = self.index.binary;
-        let address = addend as u64 & u64::MAX >> (64 - 8 * binary.pointer_size);
+        let address = self.as_address(addend);
         match howto.term {
             Term::Rebase | Term::Symbol | Term::Load(Load::Resolver | Load::Signed) => {
                 let place = binary.place_at(Address(address));

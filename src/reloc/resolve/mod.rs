@@ -53,7 +53,7 @@ impl<'i, 'a, 's> Resolver<'i, 'a, 's> {
             Term::Unsupported => return Status::Unsupported.into(),
             _ => {}
         }
-        if record.stage == Stage::Load && self.layout.slide.is_none() {
+        if self.is_left_to_loader(record) {
             return Status::Runtime.into();
         }
         if self.is_step_of_chain(record) {
@@ -62,6 +62,12 @@ impl<'i, 'a, 's> Resolver<'i, 'a, 's> {
         let is_combined = pairs::is_combined(self.index, position);
         let sum = if is_combined { self.combined_sum(record) } else { self.sum(record) };
         sum.map_or_else(Resolution::from, |sum| self.check(record, sum))
+    }
+
+    /// Whether it is a loader's record, and nobody said where the file is loaded.
+    #[inline]
+    pub fn is_left_to_loader(&self, record: &Reloc) -> bool {
+        record.stage == Stage::Load && self.layout.slide.is_none()
     }
 
     /// MIPS's n32 ABI gives each step of a formula a record, whose result is the next one's addend.

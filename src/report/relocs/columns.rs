@@ -1,44 +1,17 @@
 //! Relocations as a table for each section, with whole names.
-//!
-//! A column's width depends on rows that are yet to come, so the usual way is to write each cell aside
-//! and copy it later. Here a row is kept as numbers and borrowed labels, which know their widths, and
-//! is written once.
 
 use std::io::Write;
 use std::ops::Range;
 
-use super::cells::{Remark, ValueCell, verdict_tone};
+use super::cells::{Remark, verdict_tone};
+use super::pending::{MAX_WIDTH, PendingRow, PendingRows, Widths};
 use super::{Chunk, Listing};
-use crate::arch::RelocType;
 use crate::model::terminal_text;
-use crate::reloc::Verification;
-use crate::report::frames::frame_lines;
 use crate::report::{Palette, Tone};
-use crate::symbols::{Blanks, FrameNamer, Label, TextSink, hex_width, push_hex};
+use crate::symbols::{Blanks, FrameNamer, TextSink, push_hex};
 
 const TITLES: [&str; 6] = ["OFFSET", "SITE", "TYPE", "TARGET", "VALUE", "VERDICT"];
-/// A longer cell pushes the rest of its own row along, and widens no other.
-const MAX_WIDTH: usize = 48;
 const GAP: usize = 2;
-
-/// Of the columns that another may follow.
-type Widths = [u8; 5];
-
-#[derive(Clone, Copy)]
-struct PendingRow<'l> {
-    region: u32,
-    offset: u64,
-    site: Label<'l>,
-    kind: &'l RelocType,
-    target: Label<'l>,
-    has_target: bool,
-    value: ValueCell,
-    verdict: Option<Verification>,
-    /// How many of the chunk's remarks follow it.
-    remark_count: u32,
-    /// Of its own cells. One more than [`MAX_WIDTH`] stands for any larger.
-    widths: Widths,
-}
 
 impl Listing<'_, '_, '_> {
     pub(super) fn write_columns(
@@ -47,35 +20,8 @@ impl Listing<'_, '_, '_> {
         lines: Option<&FrameNamer<'_>>,
         chunk: &mut Chunk,
     ) {
-        let mut rows = Vec::with_capacity(positions.len());
-        let mut remarks = Vec::new();
-        chunk.tally = self.selection.for_each_row(positions, |row| {
-            let earlier_remarks = remarks.len();
-            if let Some(lines) = lines {
-                let texts = frame_lines(&self.frames(lines, row)).into_iter();
-                remarks.extend(texts.map(|text| Remark { tone: Tone::Plain, text }));
-            }
-            if self.needs_explanation(row) {
-                remarks.extend(self.explanation(row));
-            }
-            let (offset, value) = (self.offset(row), ValueCell::of(row));
-            let (site, target) = (self.selection.names.label(&row.site), self.target_label(row));
-            let kind = self.index().relocations.type_of(row.record);
-            let widths =
-                [hex_width(offset), site.width(), kind.name.len(), target.width(), value.width()];
-            rows.push(PendingRow {
-                region: row.record.site.region,
-                offset,
-                site,
-                kind,
-                target,
-                has_target: row.target.is_some(),
-                value,
-                verdict: row.verdict,
-                remark_count: (remarks.len() - earlier_remarks) as u32,
-                widths: widths.map(|width| width.min(MAX_WIDTH + 1) as u8),
-            });
-        });
+        let PendingRows { rows, remarks, tally } = self.pending_rows(positions, lines);
+        chunk.tally = tally;
         let mut remarks = remarks.iter();
         for section in rows.chunk_by(|one, other| one.region == other.region) {
             let widths = column_widths(section);

@@ -82,7 +82,7 @@ impl<'a> Listing<'_, 'a, '_> {
         Relocation {
             subject,
             section: json_text(&index.binary.region(record.site).name),
-            offset: Hex(self.offset(row).into()),
+            offset: Hex(self.offset(row.record.site).into()),
             r#type: &index.relocations.type_of(record).name,
             stage: if record.stage == Stage::Link { "link" } else { "load" },
             symbol: self.referent_name(record.referent).map(json_text),

@@ -6,6 +6,8 @@
 mod cells;
 mod columns;
 pub mod json;
+mod pending;
+mod sites;
 pub mod summary;
 mod terminal;
 
@@ -14,13 +16,14 @@ use std::ops::Range;
 
 use super::Palette;
 use crate::debug::Frame;
+use crate::model::Place;
 use crate::reloc::selection::{Selection, Tally};
 use crate::reloc::{Row, Status, Verification};
 use crate::scan::{Origin, in_order};
 use crate::symbols::{FrameNamer, Index};
 
 const CHUNK_RECORDS: usize = 512;
-const CHUNKS_PER_THREAD: usize = 8;
+const CHUNKS_PER_THREAD: usize = 4;
 /// Fewer are written sooner than another thread wakes.
 const PARALLEL_CHUNKS: usize = 8;
 
@@ -169,8 +172,8 @@ impl<'l, 'a, 's> Listing<'l, 'a, 's> {
 
     /// An offset into its section in an object, and an address in a linked file.
     #[inline]
-    fn offset(&self, row: &Row<'_, '_>) -> u64 {
-        let (binary, site) = (self.index().binary, row.record.site);
+    fn offset(&self, site: Place) -> u64 {
+        let binary = self.index().binary;
         if binary.is_linked() { binary.address_of(site).0 } else { site.offset }
     }
 }

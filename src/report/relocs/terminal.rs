@@ -76,7 +76,7 @@ impl<'a> Listing<'_, 'a, '_> {
     }
 
     fn measure(&self, row: &Row<'_, 'a>, widths: &mut SectionColumns) {
-        widths.offset = widths.offset.max(hex_width(self.offset(row)));
+        widths.offset = widths.offset.max(hex_width(self.offset(row.record.site)));
         widths.within = widths.within.max(within_site(&row.site).len());
         widths.kind = widths.kind.max(self.index().relocations.type_of(row.record).name.len());
         widths.value = widths.value.max(ValueCell::of(row).width());
@@ -128,7 +128,7 @@ impl<'a> Listing<'_, 'a, '_> {
             *text += &format!("{style}{cell:width$}{style:#}{:GAP$}", "");
             used += width + GAP;
         };
-        add_cell(Tone::Faint, &format!("{:#x}", self.offset(row)), widths.offset);
+        add_cell(Tone::Faint, &format!("{:#x}", self.offset(row.record.site)), widths.offset);
         add_cell(Tone::Plain, &within_site(&row.site), widths.within);
         add_cell(Tone::Faint, &self.index().relocations.type_of(row.record).name, widths.kind);
         add_cell(value.tone(), &String::from_utf8_lossy(&value_text), widths.value);
