@@ -204,7 +204,7 @@ mod tests {
             ],
             pieces in prop::collection::vec(("a{0,12}[ab]{0,12}", any::<prop::sample::Index>()), 0..12),
         ) {
-            let data: String = pieces.iter().map(|(gap, pick)| gap.clone() + pick.get(&list)).collect();
+            let data: String = pieces.iter().map(|(gap, pick)| format!("{gap}{}", pick.get(&list))).collect();
             let markers = Markers::new(&list);
             let mut found = vec![Vec::new(); markers.positions.len()];
             markers.searcher.search(data.as_bytes(), |marker, start| found[marker].push(start));
