@@ -242,11 +242,7 @@ impl Source {
         &self,
         read: impl FnOnce() -> Result<&'n [u8], E>,
     ) -> Result<&'n [u8]> {
-        if self.name_bytes.load(Ordering::Relaxed) > self.name_limit() {
-            return Err(
-                self.fail(format!("its names add up to more than the limit of {NAME_LIMIT}"))
-            );
-        }
+        self.check_name_limit()?;
         let name = read();
         // A name without an end may have been searched to the end of the file.
         self.name_bytes.fetch_add(
@@ -254,6 +250,20 @@ impl Source {
             Ordering::Relaxed,
         );
         name.map_err(Into::into)
+    }
+
+    /// The same for a reader that has added up the sizes of a few names itself.
+    pub fn count_names(&self, size: u64) -> Result<()> {
+        self.name_bytes.fetch_add(size, Ordering::Relaxed);
+        self.check_name_limit()
+    }
+
+    #[inline]
+    fn check_name_limit(&self) -> Result<()> {
+        if self.name_bytes.load(Ordering::Relaxed) <= self.name_limit() {
+            return Ok(());
+        }
+        Err(self.fail(format!("its names add up to more than the limit of {NAME_LIMIT}")))
     }
 
     /// See [`NAME_LIMIT`].

@@ -96,20 +96,28 @@ impl Placed {
         placed
     }
 
+    /// Adds where symbols start. There may be millions, so only the boundaries that end something are kept.
     fn add_own_boundaries(&mut self, index: &Index<'_, '_>) {
-        // Only the sections with something to end are worth sorting.
-        let mut is_open = vec![false; index.binary.regions().len()];
-        for extent in self.sizeless.iter().chain(&self.carriers) {
-            is_open[extent.region as usize] = true;
-        }
+        let key = |place: &Place| sort_key(place.region, place.offset);
+        let mut open: Vec<Place> =
+            self.sizeless.iter().chain(&self.carriers).map(Extent::place).collect();
+        open.sort_unstable_by_key(key);
         let has_alt_entries = index.binary.format() == Format::MachO;
-        for extent in self.sized.iter().chain(&self.sizeless).chain(&self.carriers) {
-            let is_alt_entry = has_alt_entries && index.symbol(extent.id).is_alt_entry;
-            if is_open[extent.region as usize] && !is_alt_entry {
-                self.boundaries.push(extent.place());
+        let extents = self.sized.iter().chain(&self.sizeless).chain(&self.carriers);
+        let starts = extents
+            .filter(|extent| !(has_alt_entries && index.symbol(extent.id).is_alt_entry))
+            .map(Extent::place);
+        // For each open start, the first boundary after it and up to the next.
+        let mut nearest: Vec<Option<Place>> = vec![None; open.len()];
+        for boundary in starts.chain(self.boundaries.iter().copied()) {
+            let earlier = open.partition_point(|start| key(start) < key(&boundary));
+            if let Some(known) = nearest[..earlier].last_mut()
+                && known.is_none_or(|known| boundary < known)
+            {
+                *known = Some(boundary);
             }
         }
-        self.boundaries.sort_unstable_by_key(|place| sort_key(place.region, place.offset));
+        self.boundaries = nearest.into_iter().flatten().collect();
     }
 
     /// Where the next thing after `start` begins, or else where its section ends.

@@ -1,8 +1,8 @@
 //! `.symtab` and `.dynsym`.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Error, Result, anyhow, ensure};
 use object::read::elf::{FileHeader, Sym};
-use object::{Endianness, ReadRef, StringTable, elf};
+use object::{Endianness, ReadRef, elf};
 
 use super::for_linker::SHN_X86_64_LCOMMON;
 use super::{Elf, Elf32, Elf64};
@@ -143,6 +143,15 @@ impl Elf {
     }
 }
 
+/// The bytes that a table's entries refer to.
+struct TableParts<'b, 'a> {
+    binary: &'b Binary<'a>,
+    table: &'b SymbolTable,
+    endian: Endianness,
+    names: &'a [u8],
+    section_indices: &'a [u8],
+}
+
 fn convert<'a, Header: FileHeader<Endian = Endianness>>(
     binary: &Binary<'a>,
     endian: Endianness,
@@ -151,76 +160,110 @@ fn convert<'a, Header: FileHeader<Endian = Endianness>>(
     let bytes = binary.source.bytes(table.entries)?;
     let entries: &[Header::Sym] =
         bytes.read_slice_at(0, bytes.len() / size_of::<Header::Sym>()).unwrap_or_default();
-    let name_bytes = binary.source.bytes(table.names).context("its string table")?;
-    let names: StringTable<'a> = StringTable::new(name_bytes);
+    let names = binary.source.bytes(table.names).context("its string table")?;
     let section_indices = binary.source.bytes(table.section_indices).context(".symtab_shndx")?;
+    let parts = TableParts { binary, table, endian, names, section_indices };
 
-    let convert = |index: usize, entry: &Header::Sym| -> Result<Symbol<'a>> {
-        let in_section = |section: usize| {
-            let count = binary.sections.len();
-            if section < count {
-                return Ok(Home::Section(section));
-            }
-            // BOLT leaves stale numbers in the dynamic table, where the loader ignores them.
-            let is_unneeded = count == 0 || table.name == ".dynsym";
-            ensure!(is_unneeded, "section {section} does not exist ({count} sections)");
-            Ok(Home::Image)
-        };
-        let home = match entry.st_shndx(endian) {
-            elf::SHN_UNDEF => Home::Undefined,
-            elf::SHN_COMMON => Home::Common,
-            elf::SHN_XINDEX => in_section(
-                binary
-                    .byte_order
-                    .read(section_indices, index * 4, 4)
-                    .context("no entry in .symtab_shndx")? as usize,
-            )?,
-            large if large.0 == SHN_X86_64_LCOMMON && binary.arch == Arch::X86_64 => Home::Common,
-            reserved if reserved.0 >= 0xff00 => Home::Absolute,
-            section => in_section(section.0.into())?,
-        };
-        Ok(Symbol {
-            name: if entry.st_name(endian) == 0 {
-                b""
-            } else {
-                binary.source.name(|| entry.name(endian, names))?
-            },
-            value: entry.st_value(endian).into(),
-            size: entry.st_size(endian).into(),
-            home,
-            kind: match entry.st_type() {
-                elf::STT_FUNC | elf::STT_GNU_IFUNC => SymbolKind::Function,
-                elf::STT_OBJECT | elf::STT_COMMON => SymbolKind::Data,
-                elf::STT_TLS => SymbolKind::Tls,
-                elf::STT_SECTION => SymbolKind::Section,
-                elf::STT_FILE => SymbolKind::Bookkeeping,
-                _ => SymbolKind::Label,
-            },
-            binding: match entry.st_bind() {
-                elf::STB_LOCAL => Binding::Local,
-                elf::STB_WEAK => Binding::Weak,
-                _ => Binding::Global,
-            },
-            st_other: entry.st_other().0,
-            is_indirect: entry.st_type() == elf::STT_GNU_IFUNC,
-            is_alt_entry: false,
-        })
-    };
-    let keep = |(index, entry)| {
-        convert(index, entry).unwrap_or_else(|cause| {
-            binary.warn(format_args!("{} entry {index}: {cause:#}", table.name));
-            Symbol::PLACEHOLDER
-        })
-    };
     let mut symbols = Vec::with_capacity(entries.len());
     for group in entries.chunks(PREFETCH_COUNT) {
-        if name_bytes.len() > CACHED_SIZE {
+        if names.len() > CACHED_SIZE {
             // Mangled names often take three lines of the cache.
             let starts = group.iter().map(|entry| entry.st_name(endian) as usize);
             let lines = starts.flat_map(|start| [0, 64, 128].map(|line| start.wrapping_add(line)));
-            prefetch(lines.filter_map(|position| name_bytes.get(position)));
+            prefetch(lines.filter_map(|position| names.get(position)));
         }
-        symbols.extend((symbols.len()..).zip(group).map(keep));
+        let mut name_bytes = 0;
+        for entry in group {
+            let start = entry.st_name(endian) as usize;
+            let name = parts.name_at(start);
+            // A name without an end was searched to the end of the table.
+            name_bytes += name.map_or(names.len().saturating_sub(start), <[u8]>::len) as u64;
+            match (parts.home(symbols.len(), entry), name) {
+                (Ok(home), Some(name)) => symbols.push(symbol(entry, endian, home, name)),
+                (home, _) => {
+                    parts.warn(symbols.len(), home.err(), start);
+                    symbols.push(Symbol::PLACEHOLDER);
+                }
+            }
+        }
+        binary.source.count_names(name_bytes)?;
     }
     Ok(symbols)
+}
+
+impl<'a> TableParts<'_, 'a> {
+    #[inline(always)]
+    fn name_at(&self, start: usize) -> Option<&'a [u8]> {
+        if start == 0 {
+            return Some(b"");
+        }
+        let rest = self.names.get(start..)?;
+        Some(&rest[..memchr::memchr(0, rest)?])
+    }
+
+    #[inline(always)]
+    fn home(&self, index: usize, entry: &impl Sym<Endian = Endianness>) -> Result<Home> {
+        let binary = self.binary;
+        let section = match entry.st_shndx(self.endian) {
+            elf::SHN_UNDEF => return Ok(Home::Undefined),
+            plain if plain.0 < 0xff00 => plain.0.into(),
+            elf::SHN_XINDEX => {
+                let number = binary.byte_order.read(self.section_indices, index * 4, 4);
+                number.context("no entry in .symtab_shndx")? as usize
+            }
+            elf::SHN_COMMON => return Ok(Home::Common),
+            large if large.0 == SHN_X86_64_LCOMMON && binary.arch == Arch::X86_64 => {
+                return Ok(Home::Common);
+            }
+            _ => return Ok(Home::Absolute),
+        };
+        let count = binary.sections.len();
+        if section < count {
+            return Ok(Home::Section(section));
+        }
+        // BOLT leaves stale numbers in the dynamic table, where the loader ignores them.
+        let is_unneeded = count == 0 || self.table.name == ".dynsym";
+        ensure!(is_unneeded, "section {section} does not exist ({count} sections)");
+        Ok(Home::Image)
+    }
+
+    /// Without a fault in its section, the fault is in the entry's name.
+    #[cold]
+    fn warn(&self, index: usize, section_fault: Option<Error>, name_start: usize) {
+        let cause = section_fault.unwrap_or_else(|| {
+            anyhow!("its name at {name_start:#x} does not end within the string table")
+        });
+        self.binary.warn(format_args!("{} entry {index}: {cause:#}", self.table.name));
+    }
+}
+
+#[inline(always)]
+fn symbol<'a>(
+    entry: &impl Sym<Endian = Endianness>,
+    endian: Endianness,
+    home: Home,
+    name: &'a [u8],
+) -> Symbol<'a> {
+    Symbol {
+        name,
+        value: entry.st_value(endian).into(),
+        size: entry.st_size(endian).into(),
+        home,
+        kind: match entry.st_type() {
+            elf::STT_FUNC | elf::STT_GNU_IFUNC => SymbolKind::Function,
+            elf::STT_OBJECT | elf::STT_COMMON => SymbolKind::Data,
+            elf::STT_TLS => SymbolKind::Tls,
+            elf::STT_SECTION => SymbolKind::Section,
+            elf::STT_FILE => SymbolKind::Bookkeeping,
+            _ => SymbolKind::Label,
+        },
+        binding: match entry.st_bind() {
+            elf::STB_LOCAL => Binding::Local,
+            elf::STB_WEAK => Binding::Weak,
+            _ => Binding::Global,
+        },
+        st_other: entry.st_other().0,
+        is_indirect: entry.st_type() == elf::STT_GNU_IFUNC,
+        is_alt_entry: false,
+    }
 }

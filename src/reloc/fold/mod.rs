@@ -101,6 +101,7 @@ impl<'i, 'a, 's> Namer<'i, 'a, 's> {
     }
 
     /// The names of what the record at `position` points at.
+    #[inline(always)]
     pub fn location(&self, position: usize) -> Option<Location<'a>> {
         self.location_of(&self.index.relocations.records[position], self.fold(position)?)
     }

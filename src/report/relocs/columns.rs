@@ -91,13 +91,15 @@ fn write_plain_rows(rows: &[PendingRow<'_>], widths: &Widths, out: &mut Vec<u8>)
 }
 
 fn column_widths(rows: &[PendingRow<'_>]) -> Widths {
-    let mut widths: Widths = std::array::from_fn(|column| TITLES[column].len() as u8);
+    const TOO_WIDE: u64 = 1 << (MAX_WIDTH + 1);
+    // For each column, a bit for each width that occurs in it.
+    let mut seen: [u64; 5] = std::array::from_fn(|column| 1 << TITLES[column].len());
     for row in rows {
-        for (width, own) in widths.iter_mut().zip(row.widths) {
-            *width = (*width).max(if usize::from(own) <= MAX_WIDTH { own } else { 0 });
+        for (bits, width) in seen.iter_mut().zip(&row.widths) {
+            *bits |= 1 << width;
         }
     }
-    widths
+    seen.map(|bits| (bits & !TOO_WIDE).ilog2() as u8)
 }
 
 impl PendingRow<'_> {

@@ -74,9 +74,11 @@ impl<'l, 'a> Listing<'l, 'a, '_> {
                 let remark_count = self.gather_remarks(row, lines, &mut remarks);
                 let (site, target) =
                     (self.selection.names.label(&row.site), self.target_label(row));
-                let target = row.target.is_some().then_some(target);
-                let pending = self.pending_row(row.record, site, target, ValueCell::of(row));
-                rows.push(PendingRow { verdict: row.verdict, remark_count, ..pending });
+                let pending =
+                    rows.push_mut(self.pending_row(row.record, site, target, ValueCell::of(row)));
+                pending.has_target = row.target.is_some();
+                pending.verdict = row.verdict;
+                pending.remark_count = remark_count;
             }));
         }
         PendingRows { rows, remarks, tally }
@@ -95,12 +97,14 @@ impl<'l, 'a> Listing<'l, 'a, '_> {
         let earlier_rows = rows.len();
         for record in &self.index().relocations.records[positions] {
             let Some(place) = linker.runtime_pointer(record) else { break };
-            let target = match &linker.folder.location_of_place(record, place) {
-                Some(location) => Some(names.label(location)),
-                None => None,
+            let location = linker.folder.location_of_place(record, place);
+            let target = match &location {
+                Some(location) => names.label(location),
+                None => Label::NONE,
             };
-            let value = ValueCell::Lacking(Status::Runtime);
-            rows.push(self.pending_row(record, sites.label(record.site), target, value));
+            let (site, value) = (sites.label(record.site), ValueCell::Lacking(Status::Runtime));
+            rows.push_mut(self.pending_row(record, site, target, value)).has_target =
+                location.is_some();
         }
         rows.len() - earlier_rows
     }
@@ -132,17 +136,16 @@ impl<'l, 'a> Listing<'l, 'a, '_> {
         (remarks.len() - earlier_remarks) as u32
     }
 
-    /// Without a verdict or remarks.
+    /// With a target, and without a verdict or remarks.
     #[inline(always)]
     fn pending_row(
         &self,
         record: &Reloc,
         site: Label<'l>,
-        target: Option<Label<'l>>,
+        target: Label<'l>,
         value: ValueCell,
     ) -> PendingRow<'l> {
         let (offset, kind) = (self.offset(record.site), self.index().relocations.type_of(record));
-        let (has_target, target) = (target.is_some(), target.unwrap_or(Label::NONE));
         let widths =
             [hex_width(offset), site.width(), kind.name.len(), target.width(), value.width()];
         PendingRow {
@@ -151,7 +154,7 @@ impl<'l, 'a> Listing<'l, 'a, '_> {
             site,
             kind,
             target,
-            has_target,
+            has_target: true,
             value,
             verdict: None,
             remark_count: 0,
