@@ -21,6 +21,15 @@ fn thin_archive_takes_in_the_members_of_an_ordinary_one() {
 }
 
 #[test]
+fn library_in_place_of_a_thin_archives_member_is_called_one() {
+    let folder = scratch()
+        .with("libthin.a", sample("thin/libthin.a"))
+        .with("objects/first.o", sample("thin/objects/first.o"))
+        .with("objects/second.o", sample("libtwo.a"));
+    folder.run("version libthin.a").ends(2).complains("a static library inside another");
+}
+
+#[test]
 fn cut_thin_archive_is_damage() {
     let thin = sample("thin/libthin.a");
     let mut folder = scratch();

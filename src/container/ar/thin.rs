@@ -8,7 +8,8 @@ use anyhow::{Context, Result, ensure};
 use object::read::archive::{ArchiveFile, ArchiveOffset};
 
 use super::{
-    MAGIC_SIZE, MEMBER_HEADER_SIZE, check_not_cut, is_object, last_offset_of_gnu_index, unreadable,
+    MAGIC_SIZE, MEMBER_HEADER_SIZE, check_not_cut, is_object, last_offset_of_gnu_index,
+    refuse_container, unreadable,
 };
 use crate::container::Part;
 use crate::model::{FileRange, terminal_text};
@@ -85,6 +86,7 @@ impl<'a> ThinMembers<'a> {
             Some(offset) => self.open_within(member.path, offset)?,
         };
         if !is_object(&source)? {
+            refuse_container(&source)?;
             return Err(unreadable(&source));
         }
         Ok(Part { member: Some(name), source })
