@@ -47,7 +47,12 @@ fn write_itanium(name: &str, text: &mut Bounded) -> Option<()> {
     if !itanium_cost::is_affordable(name.as_bytes()) {
         return None;
     }
-    cpp_demangle::Symbol::new(name).ok()?.structured_demangle(text, &Default::default()).ok()
+    cpp_demangle::Symbol::new(name).ok()?.structured_demangle(text, &Default::default()).ok()?;
+    // The crate writes a comma before a pack of template arguments, even if that is empty.
+    if name.contains("JE") {
+        text.0 = text.0.replace(", >", ">").replace(", )", ")");
+    }
+    Some(())
 }
 
 /// What a user may type for a mangled name: its demangled form, without and with its parameters.
@@ -100,6 +105,7 @@ mod tests {
         for (name, expected) in [
             ("_ZN2ns3addEii", Some("ns::add(int, int)")),
             ("__ZN2ns3addEii", Some("ns::add(int, int)")),
+            ("_Z3runR7ManagerIiJEE", Some("run(Manager<int>&)")),
             ("_ZN4core3fmt5write17h0123456789abcdefE", Some("core::fmt::write")),
             ("_RNvC6_123foo3bar", Some("123foo::bar")),
             ("?add@ns@@YAHHH@Z", Some("int __cdecl ns::add(int, int)")),
