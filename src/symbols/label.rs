@@ -13,7 +13,7 @@ use crate::model::{Outer, terminal_text};
 const SHOWN_LITERAL_SIZE: usize = 40;
 const EACH_BYTE: u64 = 0x0101_0101_0101_0101;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct Label<'a> {
     text: &'a [u8],
     /// Of `text` as it is shown, in characters.

@@ -41,6 +41,19 @@ fn bad_entry_is_named_and_the_other_records_are_listed() {
     assert_eq!(run.records().len(), 2);
 }
 
+/// In a file of over a megabyte the two tables are read side by side.
+#[test]
+fn damage_to_symbols_is_named_before_damage_to_records() {
+    let mut bytes = elf_object(Counts { symbols: 40_000, ..Counts::ONE_OF_EACH }, "target");
+    table::<Rela64<LE>>(&mut bytes, ".rela.data")[0].r_offset.set(LE, 9000);
+    table::<Rela64<LE>>(&mut bytes, ".rela.data")[0].set_r_info(LE, false, 0, R_X86_64_64);
+    table::<Sym64<LE>>(&mut bytes, ".symtab")[40_000].st_name.set(LE, 0xfff_ffff);
+    scratch().with("a.o", bytes).run("relocs a.o").ends(2).complains(
+        "entry 40000: its name at 0xfffffff does not end within the string table\n\
+         binspect: a.o: .rela.data entry 0",
+    );
+}
+
 #[test]
 fn no_command_panics_on_damaged_samples() {
     let mut random = TestRng::deterministic_rng(RngAlgorithm::ChaCha);

@@ -1,4 +1,8 @@
-use object::{Object, ObjectSection, ObjectSymbol};
+use object::write::{self, StandardSection};
+use object::{
+    Architecture, BinaryFormat, Endianness, Object, ObjectSection, ObjectSymbol, SymbolFlags,
+    SymbolKind, SymbolScope,
+};
 
 use crate::support::{columns, rows, samples, scratch};
 
@@ -42,6 +46,52 @@ fn offset_that_leaves_its_symbol_names_what_lies_there() {
     for query in ["main+0xffffff", ".text+0xffffff", &kernel_frame, &past_comment] {
         folder.run(&format!("symbols calls-fixed {query}")).ends(1).prints("not found");
     }
+}
+
+/// An object whose sections have 64 bytes, with symbols given by section, name, offset and size.
+fn object_with(symbols: &[(StandardSection, &str, u64, u64)]) -> Vec<u8> {
+    let mut object =
+        write::Object::new(BinaryFormat::Elf, Architecture::X86_64, Endianness::Little);
+    for section in [StandardSection::Text, StandardSection::Tls, StandardSection::Data] {
+        let section = object.section_id(section);
+        object.append_section_data(section, &[0; 64], 1);
+    }
+    for &(section, name, value, size) in symbols {
+        let section_id = object.section_id(section);
+        object.add_symbol(write::Symbol {
+            name: name.into(),
+            value,
+            size,
+            kind: if section == StandardSection::Tls { SymbolKind::Tls } else { SymbolKind::Text },
+            scope: SymbolScope::Compilation,
+            weak: false,
+            section: write::SymbolSection::Section(section_id),
+            flags: SymbolFlags::None,
+        });
+    }
+    object.write().unwrap()
+}
+
+#[test]
+fn offset_is_held_against_namesakes_sizeless_symbols_and_thread_local_sections() {
+    let (text, thread_local) = (StandardSection::Text, StandardSection::Tls);
+    let object = object_with(&[
+        (text, "twin", 0, 4),
+        (text, "between", 4, 12),
+        (text, "twin", 16, 16),
+        (text, "sizeless", 32, 0),
+        (text, "last", 40, 24),
+        (thread_local, "counter", 0, 8),
+    ]);
+    let folder = scratch().with("a.o", object);
+    for (query, expected) in
+        [("twin+8", "twin 8 24"), ("sizeless+4", "sizeless 4 36"), ("sizeless+9", "last 1 41")]
+    {
+        let records = folder.records(&format!("symbols a.o {query}"));
+        let fields = "location/symbol location/offset location/outer_offset";
+        assert_eq!(columns(&records, fields), [expected]);
+    }
+    folder.run("symbols a.o counter+0x50").ends(1).prints("not found");
 }
 
 #[test]

@@ -37,3 +37,33 @@ impl<'l, 'a, 's> SiteLabels<'l, 'a, 's> {
         self.end = if location.outer.is_some() { self.index.end_of_same_names(site) } else { 0 };
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::format::Binary;
+    use crate::model::Stage;
+    use crate::source::Source;
+    use crate::testing::samples;
+
+    #[test]
+    fn each_place_has_the_label_that_it_has_alone() {
+        let mut count = 0;
+        for path in samples::entries(&samples::unpacked("relocs")) {
+            let source = Source::from_bytes(std::fs::read(&path).unwrap_or_default());
+            let Ok(binary) = Binary::parse(&source) else { continue };
+            let index = Index::new(&binary, Some(Stage::Link));
+            let names = Names::new(&index, false);
+            let mut sites = SiteLabels::new(&index, &names);
+            for (own, region) in binary.regions().iter().zip(0..) {
+                for offset in 0..own.size.min(200) + 2 {
+                    let place = Place { region, offset };
+                    let alone = names.label(&index.locate_site(place));
+                    assert!(sites.label(place) == alone, "{}: {alone}", path.display());
+                    count += 1;
+                }
+            }
+        }
+        assert!(count > 10_000);
+    }
+}
