@@ -178,12 +178,14 @@ impl<'a, 's> Collector<'a, 's> {
 
     /// An entry of ELF's table for the loader.
     pub fn dynamic_symbol(&self, index: u32) -> Result<Referent> {
+        // The full table is read first, as on any other thread, so that damage is reported in one order.
+        let first = self.binary.symbols().len() as u32;
         let count = self.binary.dynamic_symbols().len();
         ensure!(
             (index as usize) < count,
             "symbol {index} is past the end of .dynsym ({count} entries)"
         );
-        Ok(Referent::Symbol(SymbolId(self.binary.symbols().len() as u32 + index)))
+        Ok(Referent::Symbol(SymbolId(first + index)))
     }
 
     /// A symbol that a loader's table names by itself.

@@ -15,6 +15,24 @@ use crate::source::{DecompressionLimits, Source};
 use crate::testing::samples;
 
 #[test]
+fn reader_of_records_meets_the_full_symbol_table_before_the_loaders() {
+    let mut bytes = samples::read("relocs/rela.so");
+    let sound = Source::from_bytes(bytes.clone());
+    for table in [".symtab", ".dynsym"] {
+        let start = Binary::parse(&sound).unwrap().section(table).unwrap().file.offset.0 as usize;
+        // The `st_name` of entry 1.
+        bytes[start + size_of::<elf::Sym64<Endianness>>()..][..4].fill(0x7f);
+    }
+    let source = Source::from_bytes(bytes);
+    let binary = Binary::parse(&source).unwrap();
+    Relocations::read(&binary, Stage::Load);
+    let warnings = binary.take_warnings();
+    assert!(
+        warnings[0].starts_with(".symtab entry 1") && warnings[1].starts_with(".dynsym entry 1")
+    );
+}
+
+#[test]
 fn reserved_first_section_header_is_no_section() {
     let mut bytes = samples::read("relocs/rela.o");
     let (header, _) = object::from_bytes::<elf::FileHeader64<Endianness>>(&bytes).unwrap();
