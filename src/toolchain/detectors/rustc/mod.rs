@@ -26,21 +26,31 @@ pub const DETECTOR: Detector = Detector {
 const COMMITS: &str = include_str!("../rustc-commits.tsv");
 
 const SYMBOL_HINTS: [&str; 3] = ["ZN4core", "4core9panicking", "rust_eh_personality"];
+const STANDARD_CRATES: [&str; 6] = [
+    "library/core/src/",
+    "library/alloc/src/",
+    "library/std/src/",
+    "src/libcore/",
+    "src/liballoc/",
+    "src/libstd/",
+];
 const COMMIT_FOLDER: &[u8] = b"/rustc/";
-/// The folders of the standard crates, such as `library/core/src/`, as each host spells them.
-const MARKERS: [&[u8]; 13] = [
+/// How the folders of the standard crates start. Windows may have either separator at each step of a path.
+const MARKERS: [&[u8]; 15] = [
     COMMIT_FOLDER,
-    b"ry/core/src",
-    b"ry/alloc/src",
-    b"ry/std/src/",
+    b"library/core",
+    br"library\core",
+    b"library/alloc",
+    br"library\alloc",
+    b"library/std",
+    br"library\std",
     b"src/libcore",
-    b"src/liballoc",
-    b"src/libstd/",
-    br"ry\core\src",
-    br"ry\alloc\src",
-    br"ry\std\src\",
     br"src\libcore",
+    b"src/liballoc",
     br"src\liballoc",
+    b"src/libstd/",
+    br"src/libstd\",
+    br"src\libstd/",
     br"src\libstd\",
 ];
 const PATH_MARKERS: &[&[u8]] = MARKERS.split_at(1).1;
@@ -150,14 +160,6 @@ fn commit_in(path: &str) -> Option<&str> {
 }
 
 fn from_path(path: &str) -> Option<Tool> {
-    const STANDARD_CRATES: [&str; 6] = [
-        "library/core/src/",
-        "library/alloc/src/",
-        "library/std/src/",
-        "src/libcore/",
-        "src/liballoc/",
-        "src/libstd/",
-    ];
     let forward = path.replace('\\', "/");
     let root = &forward[..STANDARD_CRATES.iter().find_map(|folder| forward.find(folder))?];
     let tool = Tool::compiler("rustc", format_args!("source path {path}"));
@@ -233,6 +235,24 @@ mod tests {
             (r"C:\projects\rust\src\libcore\fmt\mod.rs", "rustc"),
         ] {
             assert_eq!(claim(path).as_deref(), Some(expected));
+        }
+    }
+
+    /// Rust 1.100 for Windows has `library/core\src\option.rs`.
+    #[test]
+    fn standard_folder_has_a_marker_with_any_mix_of_separators() {
+        for folder in STANDARD_CRATES {
+            let mut spellings = vec![String::new()];
+            for part in folder.split_terminator('/') {
+                let extended =
+                    |start: &String| ['/', '\\'].map(|end| format!("{start}{part}{end}"));
+                spellings = spellings.iter().flat_map(extended).collect();
+            }
+            for spelling in spellings {
+                let is_marked = |marker: &&[u8]| spelling.as_bytes().starts_with(marker);
+                assert!(PATH_MARKERS.iter().any(is_marked), "{spelling}");
+                assert_eq!(claim(&format!("{spelling}lib.rs")).as_deref(), Some("rustc"));
+            }
         }
     }
 
