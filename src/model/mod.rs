@@ -18,4 +18,4 @@ pub use location::{Location, Name, Outer, Place, Suffix};
 pub use name::{json_text, terminal_text, until_nul};
 pub use prefetch::{PREFETCH_COUNT, prefetch};
 pub use reloc::{Extra, Referent, Reloc, Stage};
-pub use symbol::{Binding, Home, Symbol, SymbolId, SymbolKind, SymbolVersion};
+pub use symbol::{Binding, Home, Symbol, SymbolId, SymbolKind, SymbolVersion, TocRole};

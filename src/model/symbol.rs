@@ -33,6 +33,15 @@ pub enum Binding {
     Global,
 }
 
+/// What an XCOFF symbol is to the TOC, the table through which code reaches data.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TocRole {
+    /// The address that offsets into the table count from. It has no bytes.
+    Anchor,
+    /// An entry that holds the address of something else.
+    Slot,
+}
+
 /// One entry of a symbol table.
 #[derive(Clone, Debug)]
 pub struct Symbol<'a> {
@@ -50,6 +59,7 @@ pub struct Symbol<'a> {
     pub is_indirect: bool,
     /// Mach-O's `alt_entry`: a name inside the atom before it.
     pub is_alt_entry: bool,
+    pub toc_role: Option<TocRole>,
 }
 
 impl Symbol<'_> {
@@ -64,6 +74,7 @@ impl Symbol<'_> {
         st_other: 0,
         is_indirect: false,
         is_alt_entry: false,
+        toc_role: None,
     };
 }
 

@@ -13,7 +13,7 @@ use super::{Index, private};
 use crate::format::{Binary, RegionContent};
 use crate::model::{
     Address, Arch, Binding, Format, PREFETCH_COUNT, Place, SectionKind, Suffix, Symbol, SymbolId,
-    SymbolKind, prefetch,
+    SymbolKind, TocRole, prefetch,
 };
 
 /// Fewer are sorted sooner than another thread wakes.
@@ -26,12 +26,10 @@ pub struct Extents {
     pub carriers: Spans,
 }
 
-/// The symbols that lie in some region, by what is known of their ends.
-#[derive(Default)]
+/// The symbols that lie in some region.
 struct Placed {
-    sized: Vec<Extent>,
-    sizeless: Vec<Extent>,
-    carriers: Vec<Extent>,
+    /// Of names and carriers. One without a size ends where it starts.
+    extents: Vec<Extent>,
     /// Where something without a name starts.
     boundaries: Vec<Place>,
     has_locals: bool,
@@ -39,22 +37,16 @@ struct Placed {
 
 pub fn read(index: &Index<'_, '_>) -> Extents {
     let mut placed = Placed::of(index);
-    if !placed.sizeless.is_empty() || !placed.carriers.is_empty() {
-        placed.add_own_boundaries(index);
-    }
-    let carriers = placed.carriers(index.binary);
-    let mut names = std::mem::take(&mut placed.sized);
+    sort_by_start(&mut placed.extents);
+    placed.stretch_sizeless(index);
+    let mut names = placed.extents;
+    let is_carrier = |extent: &mut Extent| index.is_carrier(index.symbol(extent.id));
+    let mut carriers: Vec<Extent> = names.extract_if(.., is_carrier).collect();
+    carriers.sort_unstable_by_key(|carrier| (carrier.place(), carrier.id));
+    let carriers = Spans::flatten(&carriers);
     // Go marks the start of a carrier with further names, such as `runtime.types`.
-    for extent in placed.sizeless.iter().filter(|extent| carriers.at(extent.place()).is_none()) {
-        let start = extent.place();
-        names.push(match reach(index.binary, index.symbol(extent.id), start, &placed) {
-            Some(basis) => {
-                Extent { end: placed.next_boundary(index.binary, start), basis, ..*extent }
-            }
-            None => Extent { end: start.offset + 1, basis: ExtentBasis::Guess, ..*extent },
-        });
-    }
-    sort(index, &mut names);
+    names.retain(|name| name.basis == ExtentBasis::Size || carriers.at(name.place()).is_none());
+    sort_each_start(index, &mut names);
     names.dedup_by(|alias, kept| are_aliases(alias, kept));
     Extents { names: Spans::flatten(&names), carriers }
 }
@@ -62,8 +54,8 @@ pub fn read(index: &Index<'_, '_>) -> Extents {
 impl Placed {
     fn of(index: &Index<'_, '_>) -> Self {
         let binary = index.binary;
-        let mut placed = Self { boundaries: function_starts(binary), ..Self::default() };
-        placed.sized.reserve(index.symbol_count());
+        let extents = Vec::with_capacity(index.symbol_count());
+        let mut placed = Self { extents, boundaries: function_starts(binary), has_locals: false };
         let start_of = |symbol: &Symbol<'_>| {
             binary.place_of(symbol).filter(|start| start.offset < binary.region(*start).size)
         };
@@ -82,65 +74,56 @@ impl Placed {
                 continue;
             }
             let Some(start) = start_of(symbol) else { continue };
-            let extent =
-                Extent::new(start, start.offset.saturating_add(symbol.size), id, ExtentBasis::Size);
+            let end = start.offset.saturating_add(symbol.size);
+            placed.extents.push(Extent::new(start, end, id, ExtentBasis::Size));
             placed.has_locals |= is_name && symbol.binding == Binding::Local;
-            if !is_name {
-                placed.carriers.push(extent);
-            } else if symbol.size > 0 {
-                placed.sized.push(extent);
-            } else {
-                placed.sizeless.push(extent);
-            }
         }
         placed
     }
 
-    /// Adds where symbols start. There may be millions, so only the boundaries that end something are kept.
-    fn add_own_boundaries(&mut self, index: &Index<'_, '_>) {
-        let key = |place: &Place| sort_key(place.region, place.offset);
-        let mut open: Vec<Place> =
-            self.sizeless.iter().chain(&self.carriers).map(Extent::place).collect();
-        open.sort_unstable_by_key(key);
-        let has_alt_entries = index.binary.format() == Format::MachO;
-        let extents = self.sized.iter().chain(&self.sizeless).chain(&self.carriers);
-        let starts = extents
-            .filter(|extent| !(has_alt_entries && index.symbol(extent.id).is_alt_entry))
-            .map(Extent::place);
-        // For each open start, the first boundary after it and up to the next.
-        let mut nearest: Vec<Option<Place>> = vec![None; open.len()];
-        for boundary in starts.chain(self.boundaries.iter().copied()) {
-            let earlier = open.partition_point(|start| key(start) < key(&boundary));
-            if let Some(known) = nearest[..earlier].last_mut()
-                && known.is_none_or(|known| boundary < known)
-            {
-                *known = Some(boundary);
+    /// Gives an end to each of the sorted extents that has none: where the next thing starts, or else
+    /// where its section ends.
+    fn stretch_sizeless(&mut self, index: &Index<'_, '_>) {
+        let binary = index.binary;
+        let has_alt_entries = binary.format() == Format::MachO;
+        let is_alt_entry =
+            |extent: &Extent| has_alt_entries && index.symbol(extent.id).is_alt_entry;
+        self.boundaries.sort_unstable();
+        // Going backwards, this is the nearest boundary passed.
+        let mut next: Option<Place> = None;
+        for group in self.extents.chunk_by_mut(start_together).rev() {
+            let start = group[0].place();
+            while let Some(boundary) = self.boundaries.pop_if(|boundary| *boundary > start) {
+                next = Some(next.map_or(boundary, |known| known.min(boundary)));
+            }
+            for extent in group.iter_mut().filter(|extent| extent.end == extent.start) {
+                extent.end = match next {
+                    Some(next) if next.region == start.region => next.offset,
+                    _ => binary.region(start).size,
+                };
+                let symbol = index.symbol(extent.id);
+                if index.is_carrier(symbol) {
+                    continue;
+                }
+                match reach(binary, symbol, start, self.has_locals) {
+                    Some(basis) => extent.basis = basis,
+                    None => (extent.end, extent.basis) = (start.offset + 1, ExtentBasis::Guess),
+                }
+            }
+            if !group.iter().all(is_alt_entry) {
+                next = Some(start);
             }
         }
-        self.boundaries = nearest.into_iter().flatten().collect();
-    }
-
-    /// Where the next thing after `start` begins, or else where its section ends.
-    fn next_boundary(&self, binary: &Binary<'_>, start: Place) -> u64 {
-        match self.boundaries.get(self.boundaries.partition_point(|place| *place <= start)) {
-            Some(next) if next.region == start.region => next.offset,
-            _ => binary.region(start).size,
-        }
-    }
-
-    fn carriers(&self, binary: &Binary<'_>) -> Spans {
-        let mut carriers = self.carriers.clone();
-        for carrier in carriers.iter_mut().filter(|carrier| carrier.end == carrier.start) {
-            carrier.end = self.next_boundary(binary, carrier.place());
-        }
-        carriers.sort_by_key(Extent::place);
-        Spans::flatten(&carriers)
     }
 }
 
-/// A place as one number, which is compared without branches.
-fn sort_key(region: u32, offset: u64) -> u128 {
-    u128::from(region) << 64 | u128::from(offset)
+/// The start as one number, which is compared without branches.
+fn start_key(extent: &Extent) -> u128 {
+    u128::from(extent.region) << 64 | u128::from(extent.start)
+}
+
+fn start_together(one: &Extent, other: &Extent) -> bool {
+    start_key(one) == start_key(other)
 }
 
 /// Of extents with one start, the outer ones come first.
@@ -152,10 +135,16 @@ fn are_aliases(one: &Extent, other: &Extent) -> bool {
     one.place() == other.place() && nesting(one) == nesting(other)
 }
 
-/// By start and nesting, with the best of any aliases first.
-fn sort(index: &Index<'_, '_>, extents: &mut [Extent]) {
-    let start = |extent: &Extent| sort_key(extent.region, extent.start);
-    let start_together = |one: &Extent, other: &Extent| start(one) == start(other);
+fn sort_by_start(extents: &mut [Extent]) {
+    if extents.len() < PARALLEL_EXTENTS {
+        extents.sort_unstable_by_key(start_key);
+    } else {
+        extents.par_sort_unstable_by_key(start_key);
+    }
+}
+
+/// Sorts the extents that start together by nesting, with the best of any aliases first.
+fn sort_each_start(index: &Index<'_, '_>, extents: &mut [Extent]) {
     let sort_group = |group: &mut [Extent]| {
         group.sort_unstable_by_key(nesting);
         for aliases in group.chunk_by_mut(are_aliases).filter(|aliases| aliases.len() > 1) {
@@ -164,10 +153,8 @@ fn sort(index: &Index<'_, '_>, extents: &mut [Extent]) {
         }
     };
     if extents.len() < PARALLEL_EXTENTS {
-        extents.sort_unstable_by_key(start);
         extents.chunk_by_mut(start_together).for_each(sort_group);
     } else {
-        extents.par_sort_unstable_by_key(start);
         extents.par_chunk_by_mut(start_together).for_each(sort_group);
     }
 }
@@ -193,14 +180,15 @@ fn reach(
     binary: &Binary<'_>,
     symbol: &Symbol<'_>,
     start: Place,
-    placed: &Placed,
+    has_locals: bool,
 ) -> Option<ExtentBasis> {
     let region = binary.region(start);
     if region.kind == SectionKind::Code && binary.has_function_starts() {
         return Some(ExtentBasis::NextSymbol);
     }
-    let is_stripped = binary.is_linked() && !placed.has_locals;
-    if is_stripped || region.content == RegionContent::Strings {
+    let is_stripped = binary.is_linked() && !has_locals;
+    let is_toc_anchor = symbol.toc_role == Some(TocRole::Anchor);
+    if is_stripped || is_toc_anchor || region.content == RegionContent::Strings {
         return None;
     }
     match (binary.format(), region.kind) {
@@ -208,7 +196,10 @@ fn reach(
         // A linker drops the labels of private data.
         (Format::MachO, _) if binary.is_linked() => Some(ExtentBasis::Guess),
         (Format::MachO, _) => Some(ExtentBasis::NextSymbol),
-        (Format::Coff | Format::Pe | Format::Xcoff, kind) => match kind {
+        (Format::Xcoff, SectionKind::Code) => Some(ExtentBasis::NextSymbol),
+        // Private data has no label.
+        (Format::Xcoff, _) => Some(ExtentBasis::GuessInCsect),
+        (Format::Coff | Format::Pe, kind) => match kind {
             SectionKind::ReadOnly | SectionKind::Unloaded => Some(ExtentBasis::Guess),
             _ => Some(ExtentBasis::NextSymbol),
         },

@@ -67,6 +67,8 @@ fn may_hold_strings(binary: &Binary<'_>, place: Place) -> bool {
     let region = binary.region(place);
     match binary.format() {
         Format::Wasm => region.kind == SectionKind::Writable,
+        // Constants follow the code, all of which has names until it is linked.
+        Format::Xcoff => region.kind == SectionKind::Code && !binary.is_linked(),
         _ => region.kind == SectionKind::ReadOnly && !region.name.starts_with(b".eh_frame"),
     }
 }

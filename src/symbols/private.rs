@@ -28,12 +28,14 @@ pub fn is_private(binary: &Binary<'_>, symbol: &Symbol<'_>) -> bool {
     }
 }
 
-/// Mach-O's `l` labels start an atom, and GNU ld marks each input section of a PE file.
+/// Mach-O's `l` labels start an atom, GNU ld marks each input section of a PE file, and XCOFF's
+/// csects are the symbols with a size.
 pub fn ends_earlier_name(binary: &Binary<'_>, symbol: &Symbol<'_>) -> bool {
     match binary.format() {
         Format::MachO => symbol.name.starts_with(b"l"),
         Format::Pe => symbol.kind != SymbolKind::Bookkeeping && symbol.name.starts_with(b"."),
         Format::Coff => symbol.name.starts_with(b"$SG"),
+        Format::Xcoff => symbol.size > 0,
         _ => false,
     }
 }

@@ -12,6 +12,8 @@ pub enum ExtentBasis {
     NextSymbol,
     /// A label without a size, in a format that has them or that leaves some data unnamed.
     Guess,
+    /// The same inside XCOFF's csect, which has a size but only holds what the labels name.
+    GuessInCsect,
 }
 
 /// The bytes that one symbol claims. There may be millions to sort, so the place is spelt out
@@ -49,7 +51,7 @@ pub struct Span {
 impl Span {
     /// Whether the file proves only where the symbol starts.
     pub fn is_guess(&self) -> bool {
-        self.basis == ExtentBasis::Guess
+        matches!(self.basis, ExtentBasis::Guess | ExtentBasis::GuessInCsect)
     }
 
     /// From the start of the symbol.

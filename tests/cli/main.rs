@@ -21,6 +21,7 @@ mod link;
 mod linking;
 mod liveness;
 mod loading;
+mod neighbours;
 mod output;
 mod packages;
 mod recipes;

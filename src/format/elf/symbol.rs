@@ -265,5 +265,6 @@ fn symbol<'a>(
         st_other: entry.st_other().0,
         is_indirect: entry.st_type() == elf::STT_GNU_IFUNC,
         is_alt_entry: false,
+        toc_role: None,
     }
 }

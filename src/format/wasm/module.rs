@@ -156,7 +156,9 @@ impl<'a> ModuleLayout<'a> {
                             segment.thread_offset = Some(start);
                             block_size = start + segment.extent.size;
                         }
-                        segment.holds_strings = flags.contains(SegmentFlags::STRINGS);
+                        // Wide strings have the flag too, and are aligned for their characters.
+                        segment.holds_strings =
+                            flags.contains(SegmentFlags::STRINGS) && alignment == 0;
                     }
                 }
                 _ => {}

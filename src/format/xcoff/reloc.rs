@@ -7,8 +7,9 @@ use object::xcoff;
 
 use super::{Xcoff, loader};
 use crate::arch::{Numbering, Term, sign_extend};
+use crate::format::Binary;
 use crate::format::collector::{Collector, Entry};
-use crate::model::{ByteOrder, FileRange, Place, Stage, terminal_text};
+use crate::model::{Extra, FileRange, Place, Stage, terminal_text};
 
 /// In a 32-bit file, this count sends the reader to an overflow section.
 const OVERFLOWED: u64 = 0xffff;
@@ -61,36 +62,72 @@ fn read_sections<Header: FileHeader>(collector: &mut Collector<'_, '_>) -> Resul
             let entries: &[Header::Rel] =
                 pod::slice_from_all_bytes(binary.source.bytes(range)?).unwrap_or_default();
             for (index, entry) in entries.iter().enumerate() {
-                collector.entry(&name, index, |collector| {
-                    let site = Place {
-                        region,
-                        offset: entry.r_vaddr().into().wrapping_sub(section.s_vaddr().into()),
-                    };
-                    let number = u32::from(entry.r_rtype().0) | u32::from(entry.r_rsize()) << 8;
-                    let mut record = Entry::new(
-                        site,
-                        Numbering::Xcoff,
-                        number,
-                        collector.symbol(entry.r_symndx())?,
-                    );
-                    // A field holds what the symbol's present address gives, so only the rest is the addend.
-                    let howto = collector.howto(Numbering::Xcoff, number);
-                    let value = binary.symbols()[entry.r_symndx() as usize].value as i64;
-                    record.addend = match howto.term {
-                        Term::Symbol => {
-                            let stored = howto.stored(binary.contents_from(site), ByteOrder::Big);
-                            let addend = stored
-                                .context("its field is outside the section")?
-                                .wrapping_sub(value);
-                            Some(sign_extend(addend as u64, 8 * howto.field.width() as u8))
-                        }
-                        _ => Some(0),
-                    };
-                    collector.add(record)
-                })?;
+                let offset = entry.r_vaddr().into().wrapping_sub(section.s_vaddr().into());
+                let (site, subtracted) =
+                    (Place { region, offset }, subtracted_from(entries, index));
+                collector
+                    .entry(&name, index, |collector| add(entry, site, subtracted, collector))?;
             }
             Ok(())
         });
     }
     Ok(())
+}
+
+/// A difference is two records side by side at one field. Gives the number of the symbol that is
+/// taken from that of the record at `index`.
+fn subtracted_from(entries: &[impl Rel], index: usize) -> Option<u32> {
+    let own = &entries[index];
+    let neighbours =
+        [index + 1, index.wrapping_sub(1)].into_iter().filter_map(|at| entries.get(at));
+    let mut at_field = neighbours.filter(|other| other.r_vaddr().into() == own.r_vaddr().into());
+    let negative = at_field.find(|other| other.r_rtype() == xcoff::R_NEG)?;
+    (own.r_rtype() == xcoff::R_POS).then(|| negative.r_symndx())
+}
+
+fn add(
+    entry: &impl Rel,
+    site: Place,
+    subtracted: Option<u32>,
+    collector: &mut Collector<'_, '_>,
+) -> Result<()> {
+    let binary = collector.binary;
+    let number = u32::from(entry.r_rtype().0) | u32::from(entry.r_rsize()) << 8;
+    let mut record =
+        Entry::new(site, Numbering::Xcoff, number, collector.symbol(entry.r_symndx())?);
+    let value_of = |symbol: u32| binary.symbols()[symbol as usize].value;
+    // A field holds what the symbols' present addresses give, so only the rest is the addend.
+    let mut present = value_of(entry.r_symndx());
+    if let Some(symbol) = subtracted {
+        record.extra = Some(Extra::Minus(collector.symbol(symbol)?, 0));
+        present = present.wrapping_sub(value_of(symbol));
+    }
+    // A linker turns a thread-local address into an offset from a place of its choice.
+    let is_thread_address = !binary.is_linked()
+        && matches!(
+            entry.r_rtype(),
+            xcoff::R_TLS | xcoff::R_TLS_IE | xcoff::R_TLS_LD | xcoff::R_TLS_LE
+        );
+    let mut addend = 0;
+    if is_thread_address || collector.howto(Numbering::Xcoff, number).term == Term::Symbol {
+        let bits = (entry.r_rsize() & 0x3f) + 1;
+        let stored = binary.byte_order.read(binary.contents_from(site), 0, bits.div_ceil(8).into());
+        let mut stored = stored.context("its field is outside the section")?;
+        if is_thread_address && bits == 16 {
+            stored &= !opcode_bits(binary, site, stored);
+        }
+        addend = sign_extend(stored.wrapping_sub(present), bits);
+    }
+    collector.add(record.with_addend(addend))
+}
+
+/// The bits of the displacement `field` at `site` that are part of its instruction's opcode: two in
+/// Power's DS form, and four in the DQ form.
+fn opcode_bits(binary: &Binary<'_>, site: Place, field: u64) -> u64 {
+    match binary.contents_from(site.plus(-2)).first().map(|byte| byte >> 2) {
+        Some(61) if field & 3 == 1 => 0xf,
+        Some(56) => 0xf,
+        Some(57 | 58 | 61 | 62) => 3,
+        _ => 0,
+    }
 }

@@ -6,7 +6,7 @@ use object::{SymbolIndex, xcoff};
 
 use super::Xcoff;
 use crate::format::Binary;
-use crate::model::{Binding, Home, Symbol, SymbolKind};
+use crate::model::{Binding, Home, Symbol, SymbolKind, TocRole};
 
 impl Xcoff {
     pub(in crate::format) fn symbols<'a>(&self, binary: &Binary<'a>) -> Result<Vec<Symbol<'a>>> {
@@ -36,12 +36,17 @@ fn convert<'a, Header: FileHeader>(binary: &Binary<'a>) -> Result<Vec<Symbol<'a>
             None => Home::Absolute,
         };
         // The last auxiliary entry of a csect gives its length. That of a label gives its csect instead.
-        let mut size = 0;
+        let (mut size, mut toc_role) = (0, None);
         if entry.has_aux_csect() {
             let csect = table.aux_csect(index, entry.n_numaux().into())?;
             if matches!(csect.sym_type(), xcoff::XTY_SD | xcoff::XTY_CM) {
                 size = csect.x_scnlen();
             }
+            toc_role = match csect.x_smclas() {
+                xcoff::XMC_TC0 => Some(TocRole::Anchor),
+                xcoff::XMC_TC | xcoff::XMC_TE => Some(TocRole::Slot),
+                _ => None,
+            };
         }
         Ok(Symbol {
             name: binary.source.name(|| entry.name(table.strings()))?,
@@ -54,6 +59,7 @@ fn convert<'a, Header: FileHeader>(binary: &Binary<'a>) -> Result<Vec<Symbol<'a>
                 SymbolKind::Label
             },
             binding,
+            toc_role,
             ..Symbol::PLACEHOLDER
         })
     };

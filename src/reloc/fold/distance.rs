@@ -47,7 +47,9 @@ impl Namer<'_, '_, '_> {
     /// Whether the addend has no say in the target.
     fn means_symbol_itself(&self, record: &Reloc, howto: &Howto) -> bool {
         match howto.term {
-            Term::Marker | Term::Got | Term::Size | Term::Addend | Term::Load(Load::Module) => true,
+            // Go's marker for a method of an interface has the method's offset in that type.
+            Term::Marker => self.index.binary.format() != Format::GoObject,
+            Term::Got | Term::Size | Term::Addend | Term::Load(Load::Module) => true,
             Term::Slot(_) if self.isa.slot_addend_is_bias => true,
             _ => howto.addend == Addend::Hint || self.names_got(record),
         }
@@ -73,6 +75,13 @@ impl Namer<'_, '_, '_> {
     fn in_difference(&self, record: &Reloc, subtracted: Referent, further: i64) -> Estimate {
         if self.has_name(record) && bias::is_in_vtable(self.index, record.site) {
             return Estimate::exact(0);
+        }
+        // XCOFF names only the csect of a private label, such as that of a jump table. The label's
+        // offset is then lost in the addend.
+        if self.index.binary.format() == Format::Xcoff {
+            let is_csect =
+                matches!(subtracted, Referent::Symbol(id) if self.index.symbol(id).size > 0);
+            return Estimate { distance: record.addend, is_guess: is_csect };
         }
         let from = match subtracted {
             Referent::Symbol(id) => self.place_of(Target::Symbol(id, further)),

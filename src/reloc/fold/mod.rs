@@ -13,6 +13,7 @@ use crate::arch::{Combine, Howto, Isa, Load, Term};
 use crate::format::{PEEK_SIZE, RegionContent};
 use crate::model::{
     Address, Format, Location, Place, Referent, Reloc, SectionKind, Stage, SymbolId, SymbolKind,
+    TocRole,
 };
 use crate::symbols::Index;
 use addend::HighAddends;
@@ -217,20 +218,27 @@ impl<'i, 'a, 's> Namer<'i, 'a, 's> {
             return self.own_target(first, 0);
         }
         let own = self.own_target(position, 0)?;
-        self.through_address_table(howto, own.target).or(Some(own))
+        self.through_address_table(record, own.target).or(Some(own))
     }
 
     /// PowerPC code loads an address from a slot that the compiler made, and whose own record names
     /// the target.
-    fn through_address_table(&self, howto: &Howto, target: Target) -> Option<Folded> {
+    fn through_address_table(&self, record: &Reloc, target: Target) -> Option<Folded> {
         let binary = self.index.binary;
-        let slot = if binary.format() == Format::Xcoff && howto.term == Term::Link {
+        let slot = if binary.format() == Format::Xcoff && self.names_toc_slot(record) {
             self.place_of(target)?
         } else {
             let name = self.isa.address_table?.as_bytes();
             self.place_of(target).filter(|slot| *binary.region(*slot).name == *name)?
         };
         self.own_target(self.index.relocations.at(slot).next()?, 0)
+    }
+
+    /// XCOFF's TOC may also hold a small variable itself.
+    fn names_toc_slot(&self, record: &Reloc) -> bool {
+        let Referent::Symbol(id) = record.referent else { return false };
+        self.index.relocations.howto(record).term == Term::Link
+            && self.index.symbol(id).toc_role == Some(TocRole::Slot)
     }
 
     /// The target of the record at `position` alone, plus `beyond` bytes.
@@ -268,6 +276,10 @@ impl<'i, 'a, 's> Namer<'i, 'a, 's> {
             return false;
         }
         let Some(start) = binary.place_of(symbol) else { return false };
+        // Each of Wasm's variables is moved alone, and has a header before it in the object.
+        if binary.format() == Format::Wasm {
+            return symbol.kind == SymbolKind::Data && distance as u64 >= symbol.size;
+        }
         if binary.region(start).content != RegionContent::Strings {
             return distance < 0 && binary.is_merged_section(start.region as usize);
         }
