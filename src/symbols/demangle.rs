@@ -39,8 +39,23 @@ fn write_msvc(name: &str, text: &mut Bounded) -> Option<()> {
     if name.len() > MAX_MSVC_SIZE || !msvc_cost::is_affordable(name.as_bytes()) {
         return None;
     }
+    if has_damaged_escape(name) {
+        return None;
+    }
     let demangled = msvc_demangler::demangle(name, msvc_demangler::DemangleFlags::llvm()).ok()?;
     text.write_str(&demangled).ok()
+}
+
+/// In a string's name, `?$` comes before two letters. The crate overflows on other characters.
+fn has_damaged_escape(name: &str) -> bool {
+    let strings = ["@_0", "@_1"].into_iter().filter_map(|start| name.split_once(start));
+    let mut escapes = strings.flat_map(|(_, string)| string.split("?$").skip(1));
+    escapes.any(|escape| {
+        !escape
+            .as_bytes()
+            .first_chunk::<2>()
+            .is_some_and(|pair| pair.iter().all(u8::is_ascii_uppercase))
+    })
 }
 
 fn write_itanium(name: &str, text: &mut Bounded) -> Option<()> {
@@ -114,6 +129,13 @@ mod tests {
         ] {
             assert_eq!(demangle(name.as_bytes()).as_deref(), expected);
         }
+    }
+
+    /// `llvm-undname` reads the first as "a", and refuses the second.
+    #[test]
+    fn string_with_a_damaged_escape_stays_mangled() {
+        assert!(demangle(b"??_C@_01MCMALHOG@a?$AA@").is_some());
+        assert_eq!(demangle(b"??_C@_01MCMALHOG@a?$A1@"), None);
     }
 
     #[test]
