@@ -65,13 +65,15 @@ impl Default for Limits {
 /// What one file on disk has used up, with all the packages inside it.
 pub struct Budget {
     pub limits: Limits,
+    /// Whether PDB files are worth holding, as binaries are.
+    pub holds_pdbs: bool,
     bytes: AtomicU64,
     members: AtomicU64,
 }
 
 impl Budget {
     pub fn new(limits: Limits) -> Self {
-        Self { limits, bytes: AtomicU64::new(0), members: AtomicU64::new(0) }
+        Self { limits, holds_pdbs: false, bytes: AtomicU64::new(0), members: AtomicU64::new(0) }
     }
 
     /// A reader that spends what `inner` gives.

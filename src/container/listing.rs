@@ -88,7 +88,7 @@ impl<'a> MemberList<'a> {
     pub fn add_stored(&mut self, path: Vec<u8>, size: u64, bytes: Source) -> Result<()> {
         let head = read_head(bytes.reader(bytes.whole()))?;
         let content = match Glance::of(&path, &head) {
-            Glance::Other(other) if !is_consulted(&path) => Content::Dropped(other),
+            Glance::Other(other) if !self.is_consulted(&path) => Content::Dropped(other),
             _ => {
                 let name = terminal_text(&path);
                 ensure!(bytes.size() == size, "{name}: the archive is cut short");
@@ -110,7 +110,7 @@ impl<'a> MemberList<'a> {
     pub fn content(&mut self, path: &[u8], size: u64, mut data: impl Read) -> Result<Content> {
         let head = read_head(&mut data)?;
         let glance = Glance::of(path, &head);
-        let is_consulted = is_consulted(path);
+        let is_consulted = self.is_consulted(path);
         if let Glance::Other(other) = glance
             && !is_consulted
         {
@@ -144,9 +144,17 @@ impl<'a> MemberList<'a> {
             None => self.faults.push(format!("{cause:#}")),
         }
     }
+
+    /// Whether a member will be asked for, whatever its first bytes are.
+    fn is_consulted(&self, path: &[u8]) -> bool {
+        claims::is_metadata(path)
+            || image::is_part(path)
+            || archive::is_loader_setting(path)
+            || self.budget.holds_pdbs && is_named_like_a_pdb(path)
+    }
 }
 
-/// Whether a member describes the package, whatever its first bytes are.
-fn is_consulted(path: &[u8]) -> bool {
-    claims::is_metadata(path) || image::is_part(path) || archive::is_loader_setting(path)
+/// Windows does not tell capitals from small letters.
+pub fn is_named_like_a_pdb(path: &[u8]) -> bool {
+    path.last_chunk::<4>().is_some_and(|ending| ending.eq_ignore_ascii_case(b".pdb"))
 }

@@ -50,6 +50,7 @@ pub use content::Content;
 pub use digest::sha256;
 pub use glance::{Glance, NonBinary};
 pub use limits::{Budget, Limits};
+pub use listing::is_named_like_a_pdb;
 pub use parts::{Part, for_each_part};
 pub use payload::Payload;
 pub use size::Size;

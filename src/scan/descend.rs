@@ -54,7 +54,9 @@ pub fn descend<T: Send>(
     inspect: &(dyn Fn(Found) -> T + Sync),
     report: &mut dyn FnMut(Event<T>) -> io::Result<()>,
 ) -> io::Result<()> {
-    let budget = &Arc::new(Budget::new(options.limits));
+    let mut budget = Budget::new(options.limits);
+    budget.holds_pdbs = options.finds_pdbs;
+    let budget = &Arc::new(budget);
     let mut descent =
         Descent { options, budget, group_size, inspect, report, answers: 0, unopened: 0 };
     let quest = Quest { wanted: &wanted, depth: 0 };

@@ -9,7 +9,7 @@ use super::data_files::Glances;
 use super::select::{Selected, SelectedFile};
 use super::{Contents, Event, Found, Mention, Options, Origin, Package, PackagePath, Skip};
 use crate::container::package::{self, Nature};
-use crate::container::{Archive, Budget, Glance, Tree};
+use crate::container::{Archive, Budget, Glance, Tree, is_named_like_a_pdb};
 use crate::source::os::FileId;
 
 /// A package, with its members' bytes.
@@ -125,6 +125,9 @@ impl OpenPackage {
     ) -> Result<Look<'m, T>> {
         if !member.wanted.is_empty() {
             return Ok(Look::HoldsMore(file));
+        }
+        if options.finds_pdbs && is_named_like_a_pdb(&member.path) {
+            return Ok(Look::Event(Event::inspected(self.found(member, file, options)?, inspect)));
         }
         let glance = match self.glances.of(file.number) {
             Some(glance) => glance,

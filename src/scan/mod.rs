@@ -85,6 +85,8 @@ pub struct Options {
     pub report_packages: bool,
     /// Take a file of LLVM bitcode on disk for a binary.
     pub finds_bitcode: bool,
+    /// Take a PDB in a package for a binary.
+    pub finds_pdbs: bool,
     pub limits: Limits,
 }
 

@@ -193,12 +193,19 @@ fn pdb_with_more_lines_than_their_block_holds_is_damage() {
 }
 
 #[test]
-fn pdb_inside_a_package_is_named_and_not_called_missing() {
-    let package =
-        tar_of(&[("calls.exe", &sample("calls.exe")), ("calls.pdb", &sample("calls.pdb"))]);
-    let run =
-        scratch().with("app.tar", package).run("symbols --lines app.tar!/calls.exe 0x140001000");
-    run.ends(1).complains("app.tar!/calls.pdb is refused: a PDB must be unpacked first");
+fn pdb_is_read_inside_a_package() {
+    let (program, pdb) = (sample("calls.exe"), sample("calls.pdb"));
+    let folder = scratch()
+        .with("app.tar", tar_of(&[("calls.exe", &program), ("calls.pdb", &pdb)]))
+        .with("symbols.tar", tar_of(&[("x64/Calls.PDB", &pdb)]))
+        .with("calls.exe", program);
+    for files in ["app.tar!/calls.exe", "--debug-dir symbols.tar calls.exe"] {
+        let records = folder.records(&format!("symbols {files} --lines calls!local+6"));
+        let address = text(&records[0]["address"]);
+        assert_eq!(recorded_frames()["calls.exe"][&address], "middle@calls.c:7 local@calls.c:12");
+        let frames = records[0]["frames"].as_array().unwrap();
+        assert_eq!(columns(frames, "function line"), ["middle 7", "local 12"]);
+    }
 }
 
 #[test]

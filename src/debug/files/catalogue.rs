@@ -6,6 +6,7 @@ use foldhash::HashMap;
 
 use super::identity::build_id;
 use super::request::{Request, file_name, has_debug_data};
+use crate::container::is_named_like_a_pdb;
 use crate::container::universal;
 use crate::debug::sections::has_dwarf;
 use crate::format::Binary;
@@ -26,7 +27,7 @@ pub struct Catalogue {
 
 pub struct CatalogueFile {
     pub origin: Origin,
-    /// A file on disk is opened again when it is wanted. A scan does not keep a member that is a PDB.
+    /// A file on disk is opened again when it is wanted.
     pub member: Option<Source>,
     has_dwarf: bool,
 }
@@ -37,8 +38,15 @@ impl Catalogue {
         let root = Root { path: path.to_owned(), mention: Mention::Named };
         let scanned = scan::in_turn([root].into_iter(), options, |event| {
             match event {
+                Event::Binary(found) if is_pdb(&found.origin) => {
+                    catalogue.add_pdb(found.origin, Some(found.source));
+                }
                 Event::Binary(found) => catalogue.add(found),
-                Event::Skipped(origin, _, Skip::NotBinary) => catalogue.add_if_pdb(origin),
+                Event::Skipped(origin, _, Skip::NotBinary)
+                    if is_pdb(&origin) && origin.member.is_none() =>
+                {
+                    catalogue.add_pdb(origin, None);
+                }
                 Event::Unreadable(origin, cause) if catalogue.faults.len() < MAX_FAULTS => {
                     catalogue.faults.push(format!("{origin}: {cause}"));
                 }
@@ -76,12 +84,10 @@ impl Catalogue {
         }
     }
 
-    fn add_if_pdb(&mut self, origin: Origin) {
+    fn add_pdb(&mut self, origin: Origin, member: Option<Source>) {
         let name = file_name(&origin.spelling()).to_ascii_lowercase();
-        if name.ends_with(b".pdb") {
-            self.by_name.entry(name).or_default().push(self.entries.len());
-            self.entries.push(CatalogueFile { origin, member: None, has_dwarf: false });
-        }
+        self.by_name.entry(name).or_default().push(self.entries.len());
+        self.entries.push(CatalogueFile { origin, member, has_dwarf: false });
     }
 
     /// Those with the wanted build ID or name. DWARF comes before a mere symbol table.
@@ -94,4 +100,8 @@ impl Catalogue {
         entries.sort_by_key(|entry| !entry.has_dwarf);
         entries
     }
+}
+
+fn is_pdb(origin: &Origin) -> bool {
+    is_named_like_a_pdb(&origin.spelling())
 }

@@ -11,7 +11,7 @@ mod request;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result};
 
 use crate::container::universal;
 use crate::format::Binary;
@@ -62,8 +62,9 @@ pub struct DebugSearch {
 impl DebugFinder {
     /// Fails if one of `debug_dirs` does not exist. `options` has the limits for packages.
     pub fn new(debug_dirs: &[PathBuf], mut options: scan::Options) -> Result<Self> {
-        // A scan skips a PDB, which is no binary.
+        // A scan skips a PDB on disk, which is no binary.
         options.report_skipped = true;
+        options.finds_pdbs = true;
         let mut stores = Vec::new();
         for path in debug_dirs {
             let metadata =
@@ -108,10 +109,6 @@ impl DebugFinder {
             for entry in catalogue.candidates(request) {
                 let is_done = match &entry.member {
                     Some(source) => search.try_source(request, &entry.origin, source),
-                    None if entry.origin.member.is_some() => {
-                        search.refuse(&entry.origin, &anyhow!("a PDB must be unpacked first"));
-                        false
-                    }
                     None => search.try_path(request, entry.origin.clone(), origin),
                 };
                 if is_done {
