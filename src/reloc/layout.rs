@@ -172,7 +172,7 @@ fn group_starts(binary: &Binary<'_>, placement: &Placement, starts: &[u64]) -> V
         return starts.iter().copied().map(Some).collect();
     }
     let group = |region: &'_ Region<'_>| match format {
-        Format::Coff => (None, region.name.split(|byte| *byte == b'$').next().map(Vec::from)),
+        Format::Coff => (None, Some(coff_group(region).to_vec())),
         _ => (Some(region.kind as u8), None),
     };
     let mut lowest = HashMap::default();
@@ -189,7 +189,40 @@ fn group_starts(binary: &Binary<'_>, placement: &Placement, starts: &[u64]) -> V
         }
         _ => Some(lowest[&group(region)]),
     };
-    binary.regions().iter().map(start).collect()
+    let mut group_starts: Vec<Option<u64>> = binary.regions().iter().map(start).collect();
+    if format == Format::Coff {
+        for (index, offset) in offsets_once_joined(binary, placement) {
+            group_starts[index] = Some(starts[index].wrapping_sub(offset));
+        }
+    }
+    group_starts
+}
+
+/// By default other sections lie between the parts of a COFF group, but a linker puts them side by side
+/// in the order of their names. Gives each part's number with its offset there, unless the user placed a part.
+fn offsets_once_joined(binary: &Binary<'_>, placement: &Placement) -> Vec<(usize, u64)> {
+    let regions = binary.regions().iter().enumerate();
+    let mut parts: Vec<_> =
+        regions.filter(|(_, part)| part.kind != SectionKind::Unloaded).collect();
+    parts.sort_by_key(|(_, part)| (coff_group(part), &part.name));
+    let mut offsets = Vec::new();
+    for group in parts.chunk_by(|(_, one), (_, other)| coff_group(one) == coff_group(other)) {
+        if group.iter().any(|(_, part)| placement.name_for(part, Format::Coff).is_some()) {
+            continue;
+        }
+        let mut next = 0;
+        for (index, part) in group {
+            let offset = aligned(next, part);
+            offsets.push((*index, offset));
+            next = offset.wrapping_add(part.size);
+        }
+    }
+    offsets
+}
+
+/// The name of the output section.
+fn coff_group<'r>(region: &'r Region<'_>) -> &'r [u8] {
+    region.name.split(|byte| *byte == b'$').next().unwrap_or_default()
 }
 
 /// An object's thread-local sections are taken for all that its program has.

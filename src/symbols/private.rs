@@ -1,7 +1,7 @@
 //! Symbols that no programmer wrote.
 
 use crate::format::Binary;
-use crate::model::{Binding, Format, Home, Symbol, SymbolKind};
+use crate::model::{Binding, Format, Home, SectionKind, Symbol, SymbolKind};
 
 /// An assembler's own label, or a mark for disassemblers.
 #[inline(always)]
@@ -34,8 +34,14 @@ pub fn ends_earlier_name(binary: &Binary<'_>, symbol: &Symbol<'_>) -> bool {
     match binary.format() {
         Format::MachO => symbol.name.starts_with(b"l"),
         Format::Pe => symbol.kind != SymbolKind::Bookkeeping && symbol.name.starts_with(b"."),
-        Format::Coff => symbol.name.starts_with(b"$SG"),
+        Format::Coff => symbol.name.starts_with(b"$SG") || is_private_variable(binary, symbol),
         Format::Xcoff => symbol.size > 0,
         _ => false,
     }
+}
+
+/// Such as clang's `.compoundliteral`. In code, a label with a dot lies inside a function.
+fn is_private_variable(binary: &Binary<'_>, symbol: &Symbol<'_>) -> bool {
+    let is_in_data = |start| binary.region(start).kind != SectionKind::Code;
+    symbol.name.starts_with(b".") && binary.place_of(symbol).is_some_and(is_in_data)
 }

@@ -1,6 +1,6 @@
-# XCOFF, Wasm and Go objects in which a target is easily taken for its neighbour, with the lines of
+# XCOFF, COFF, Wasm and Go objects in which a target is easily taken for its neighbour, with the lines of
 # each compiler's assembly that say what is meant.
-# Needs: clang-19 go
+# Needs: clang-19 lld-link-19 llvm-objdump-19 x86_64-w64-mingw32-gcc go
 # compile NAME TARGET PATTERN FLAG...: the source is standard input.
 compile() {
   cat >"$1.c"
@@ -29,6 +29,25 @@ const char *g(void) { return "other string"; }
 char f(int i) { return "wanted"[i - 12]; }
 END
 compile wasm-wide-string wasm32 'int32' <<<'const void *wide = L"wide";'
+
+compile coff-compound-literal x86_64-windows-msvc 'quad' <<<'int first[4] = {1}, *p = (int[]){7, 8, 9};'
+compile coff-anchor aarch64-windows-msvc 'Merged.*(\+|lo12)' -O3 <<'END'
+static int x, y, z;
+void set(int a) { x = a; y = a + 1; z = a + 2; }
+int *get(int i) { return i > 1 ? &x : i ? &y : &z; }
+END
+compile coff-thread x86_64-windows-msvc 'SECREL' -x c++ <<'END'
+thread_local int t = 1;
+extern const char big[4096] = {1};
+inline thread_local int u = 2;
+extern "C" { int _tls_index; int f() { return t + u; } }
+END
+lld-link-19 /entry:f /subsystem:console /out:thread.exe "$out/coff-thread.o"
+llvm-objdump-19 -d thread.exe | grep -o '0x[0-9a-f]*(%r.x), %eax' | answer coff-thread-linked
+
+echo 'static int first = 1, Limit = 5; int *a(void) { return &first; } int *b(void) { return &Limit; }' >m.c
+x86_64-w64-mingw32-gcc -c m.c -o "$out/coff-dropped-name.o"
+x86_64-w64-mingw32-gcc -S m.c -o - | grep lea | answer coff-dropped-name
 
 echo 'package p; type I interface { A(); B() }; func F(i I) { i.B() }' >p.go
 go tool compile -trimpath "$PWD" -p p -S -o "$out/go-method.o" p.go |

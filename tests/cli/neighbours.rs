@@ -46,6 +46,29 @@ fn xcoff_thread_local_offset_leaves_out_the_opcodes_bits() {
 }
 
 #[test]
+fn coff_variable_ends_at_a_private_one() {
+    let fields = "target/symbol target/outer target/outer_offset";
+    assert_eq!(found("coff-compound-literal.o", fields), ["- .data 16"]);
+}
+
+#[test]
+fn coff_place_past_a_name_is_a_guess_if_the_record_names_only_the_section() {
+    let targets = found("--section .text coff-dropped-name.o", TARGET);
+    assert_eq!(targets, ["first 0 -", "first 4 true"]);
+}
+
+#[test]
+fn coff_anchor_for_several_variables_is_a_guess() {
+    assert_eq!(found("--site set coff-anchor.o", TARGET), ["x 0 true", "x 0 true"]);
+}
+
+#[test]
+fn coff_offset_into_a_group_counts_only_its_own_parts() {
+    let values = found("--no-demangle --type *SECREL coff-thread.o", "symbol value");
+    assert_eq!(values, ["?u@@3HA 0x4", "?t@@3HA 0x0"]);
+}
+
+#[test]
 fn wasm_offset_outside_a_string_keeps_its_label() {
     assert_eq!(found("--site f wasm-before-string.o", TARGET), [".L.str.1 -12 -"]);
 }

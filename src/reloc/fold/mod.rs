@@ -263,7 +263,8 @@ impl<'i, 'a, 's> Namer<'i, 'a, 's> {
         if self.isa.has_thumb_bit && index.binary.region(place).kind == SectionKind::Code {
             place.offset &= !1;
         }
-        let is_guess = is_guess || self.may_be_section_anchor(record, place);
+        let is_guess =
+            is_guess || self.may_be_section_anchor(record, place) || self.may_lack_own_name(place);
         Some(Folded { target: Target::Place(place), is_guess })
     }
 
@@ -309,14 +310,23 @@ impl<'i, 'a, 's> Namer<'i, 'a, 's> {
         }
     }
 
+    /// For a place that a record gives by its section. COFF's symbols have no sizes, and GNU as drops
+    /// those of static variables whose names start with `L`, so it may lie past the variable before it.
+    fn may_lack_own_name(&self, target: Place) -> bool {
+        let binary = self.index.binary;
+        binary.format() == Format::Coff
+            && binary.region(target).kind != SectionKind::Code
+            && self.index.name_at(target).is_some_and(|span| span.start != target.offset)
+    }
+
     /// Compilers reach several variables from one relocated address, with offsets that no record shows.
     fn may_be_section_anchor(&self, record: &Reloc, target: Place) -> bool {
         let (index, binary) = (self.index, self.index.binary);
         let Referent::Symbol(id) = record.referent else { return false };
-        let name = index.symbol(id).name;
+        let (name, kind) = (index.symbol(id).name, index.symbol(id).kind);
         let is_anchor = name.starts_with(b".LANCHOR")
             || name.starts_with(b".L_MergedGlobals")
-            || self.isa.section_anchors && name.is_empty();
+            || self.isa.section_anchors && (name.is_empty() || kind == SymbolKind::Section);
         is_anchor
             && binary.region(record.site).kind == SectionKind::Code
             && binary.region(target).kind != SectionKind::Code
