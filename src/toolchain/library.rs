@@ -77,7 +77,7 @@ impl Members {
     /// The compilers are ordered by the size of their members' code, but Go comes first.
     pub fn into_library(self) -> Summary {
         let mut works: Vec<Work> = self.compilers.into_values().collect();
-        absorb_vague(&mut works);
+        absorb_vague(&mut works, &self.identity.tools);
         let code_size = self.code_size.max(1) as f64;
         let share_of = |work: &Work| work.code_size as f64 / code_size;
         works.sort_by_key(|work| {
@@ -114,15 +114,20 @@ impl Members {
 }
 
 /// A member that shows only a family, or only a back end, does not disagree with one that shows
-/// more: a Fortran file that calls no runtime has nothing but GCC's habits.
-fn absorb_vague(works: &mut Vec<Work>) {
+/// more: a Fortran file that calls no runtime has nothing but GCC's habits. That does not hold
+/// for a language's runtime, which may be C and is among `tools`.
+fn absorb_vague(works: &mut Vec<Work>, tools: &[Tool]) {
+    let has_runtime_of = |language: &Tool| {
+        tools.iter().any(|tool| tool.role == Role::Runtime && tool.name == language.name)
+    };
     let is_exact = |tool: &Tool| tool.version.is_some() || tool.commit.is_some();
     let explains = |known: &Tool, vague: &Tool| {
         let is_same_compiler = known.name == vague.name && is_exact(known);
         let is_front_end = vague.inferred
             && vague.language() == Language::C
             && known.language() != Language::C
-            && known.back_end() == vague.back_end();
+            && known.back_end() == vague.back_end()
+            && !has_runtime_of(known);
         is_same_compiler || is_front_end
     };
     let vague: Vec<Work> = works.extract_if(.., |work| !is_exact(&work.compiler)).collect();

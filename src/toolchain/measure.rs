@@ -1,6 +1,6 @@
 //! How a language tells its own code from the C code that it is linked with.
 
-use crate::model::{Home, SymbolKind};
+use crate::model::{Home, Symbol, SymbolKind};
 use crate::toolchain::probe::Probe;
 
 /// The size of one language's code.
@@ -16,18 +16,16 @@ pub enum Measure {
 pub fn by_symbols(probe: &Probe<'_, '_>, is_own: fn(&str) -> bool) -> Option<Measure> {
     /// A function that is exported under a plain C name does not show its language.
     const ERROR: f64 = 0.05;
-    let functions = probe.symbols().filter(|symbol| {
-        symbol.kind == SymbolKind::Function && symbol.home != Home::Undefined && symbol.size > 0
-    });
-    let mut functions: Vec<_> = functions.collect();
-    // One function may have several names.
-    functions.sort_by_key(|symbol| symbol.value);
-    functions.dedup_by_key(|symbol| symbol.value);
     let (mut all, mut own) = (0u64, 0u64);
-    for function in functions {
-        all = all.saturating_add(function.size);
-        if probe.source_name(function).is_some_and(is_own) {
-            own = own.saturating_add(function.size);
+    for (function, size) in sized_functions(probe) {
+        let name = probe.source_name(function).unwrap_or_default();
+        // LLVM makes these from the pieces that any language's functions repeat.
+        if name.starts_with("OUTLINED_FUNCTION_") {
+            continue;
+        }
+        all = all.saturating_add(size);
+        if is_own(name) {
+            own = own.saturating_add(size);
         }
     }
     if all == 0 || all < probe.code_size() / 2 {
@@ -36,4 +34,24 @@ pub fn by_symbols(probe: &Probe<'_, '_>, is_own: fn(&str) -> bool) -> Option<Mea
     // Padding and stubs have no symbol, and are shared out in proportion.
     let bytes = (own as f64 / all as f64 * probe.code_size() as f64) as u64;
     Some(Measure::About { bytes, error: ERROR })
+}
+
+/// Each function once, with its size. Mach-O's symbols have none, but the file lists where functions start.
+fn sized_functions<'b, 'a>(probe: &Probe<'b, 'a>) -> Vec<(&'b Symbol<'a>, u64)> {
+    let mut starts = probe.binary.function_starts();
+    starts.sort_unstable();
+    let size_of = |function: &Symbol<'_>| {
+        let next = starts.get(starts.partition_point(|start| start.0 <= function.value));
+        next.map_or(function.size, |next| next.0 - function.value)
+    };
+    let is_function = |symbol: &&Symbol<'_>| {
+        symbol.kind == SymbolKind::Function && symbol.home != Home::Undefined
+    };
+    let functions =
+        probe.symbols().filter(is_function).map(|function| (function, size_of(function)));
+    let mut functions: Vec<_> = functions.filter(|(_, size)| *size > 0).collect();
+    // One function may have several names.
+    functions.sort_by_key(|(function, _)| function.value);
+    functions.dedup_by_key(|(function, _)| function.value);
+    functions
 }

@@ -1,61 +1,108 @@
 //! gfortran, known by calls into its runtime. Needing `libgfortran` is not enough, since C code is
 //! often linked with it for the sake of some other library.
 
+use memchr::memmem;
+
 use super::{BackEnd, Detector, Language, gcc};
-use crate::model::{Home, Kind, until_nul};
+use crate::model::{Home, Kind, Symbol, SymbolKind, until_nul};
 use crate::toolchain::measure;
-use crate::toolchain::{Probe, Tool};
+use crate::toolchain::votes::{self, Effort};
+use crate::toolchain::{Probe, Role, Tool};
 
 pub const DETECTOR: Detector = Detector {
     symbols: &[PREFIX],
     markers: &RUNTIME_STRINGS,
     producers: &["GNU Fortran"],
     measure: |probe| measure::by_symbols(probe, is_fortran_name),
-    ..Detector::of("gfortran", Language::Other, BackEnd::Gcc, detect)
+    ..Detector::of(NAME, Language::Other, BackEnd::Gcc, detect)
 };
 
-const PREFIX: &str = "_gfortran_";
+const NAME: &str = "gfortran";
+/// The runtime's entry points go on with `_`, and its inner functions with `i_`.
+const PREFIX: &str = "_gfortran";
+/// A file with more bytes of names has too much Fortran to call no runtime, or too little to matter.
+const MAX_SEARCHED_SIZE: u64 = 256 << 10;
 const SOURCE_ENDINGS: [&[u8]; 4] = [b".f90", b".F90", b".f", b".F"];
 const MAX_FILE_NAME_SIZE: u64 = 256;
 const RUNTIME_STRINGS: [&[u8]; 2] = [b"GFORTRAN_STDIN_UNIT\0", b"Fortran runtime error: \0"];
 
 fn detect(probe: &Probe<'_, '_>) -> Vec<Tool> {
     let front_end = |marks: fn(&Probe<'_, '_>) -> Option<String>| {
-        gcc::front_end(probe, "gfortran", "Fortran", || marks(probe))
+        gcc::front_end(probe, NAME, "Fortran", || marks(probe))
     };
-    let by_names = front_end(|probe| runtime_calls(probe).or_else(|| source_file(probe)));
-    Vec::from_iter(by_names.or_else(|| Some(front_end(static_runtime)?.inferred().quotable())))
+    if let Some(tool) = front_end(|probe| runtime_calls(probe).or_else(|| own_source_file(probe))) {
+        return vec![tool];
+    }
+    if probe.binary.kind == Kind::Object {
+        let runtime = |name| Tool::new(Role::Runtime, NAME, format_args!("defines {name}"));
+        return Vec::from_iter(runtime_definition(probe).map(runtime));
+    }
+    let by_hints = front_end(|probe| linked_source_file(probe).or_else(|| static_runtime(probe)));
+    Vec::from_iter(by_hints.map(|tool| tool.inferred().quotable()))
 }
 
 fn runtime_calls(probe: &Probe<'_, '_>) -> Option<String> {
-    let defined = |wanted: fn(&str) -> bool| {
-        probe.symbol(PREFIX, |name, symbol| wanted(name) && symbol.home != Home::Undefined)
-    };
-    // The runtime itself is C, and its objects call one another.
-    if defined(|name| name.starts_with(PREFIX)).is_some() {
-        return defined(|name| name == "MAIN__").map(|name| format!("symbol {name}"));
+    if let Some(dll) = probe.called_dll("libgfortran") {
+        return Some(format!("calls {dll}"));
     }
-    probe.symbol(PREFIX, |name, _| name.starts_with(PREFIX)).map(|name| format!("calls {name}"))
+    // The runtime itself is C, and its objects call one another.
+    if runtime_definition(probe).is_some() {
+        let is_main =
+            |name: &str, symbol: &Symbol<'_>| name == "MAIN__" && symbol.home != Home::Undefined;
+        return probe.symbol(PREFIX, is_main).map(|name| format!("symbol {name}"));
+    }
+    probe
+        .symbol(PREFIX, |name, _| name.starts_with("_gfortran_"))
+        .map(|name| format!("calls {name}"))
+}
+
+fn runtime_definition<'a>(probe: &Probe<'_, 'a>) -> Option<&'a str> {
+    probe.symbol(PREFIX, |name, symbol| name.starts_with(PREFIX) && symbol.home != Home::Undefined)
 }
 
 /// An object that GCC signed and that calls no runtime still names its source file.
-fn source_file(probe: &Probe<'_, '_>) -> Option<String> {
+fn own_source_file(probe: &Probe<'_, '_>) -> Option<String> {
     if probe.binary.kind != Kind::Object || !probe.has_c_runtime_marks() {
         return None;
     }
     // GNU as puts that name first, so most objects' symbols need not be read.
     let names = probe.binary.symbol_name_tables().first()?.skip(1).take(MAX_FILE_NAME_SIZE);
     let name = until_nul(probe.binary.surviving_bytes(names));
-    let is_fortran_source = SOURCE_ENDINGS.iter().any(|ending| name.ends_with(ending))
-        && probe.binary.source_file_name() == Some(name);
-    is_fortran_source.then(|| format!("source file {}", String::from_utf8_lossy(name)))
+    let is_own = is_fortran_source(name) && probe.binary.source_file_name() == Some(name);
+    is_own.then(|| format!("source file {}", String::from_utf8_lossy(name)))
 }
 
-/// A stripped program that holds the runtime. A library that does is most likely the runtime.
+/// So does a linked file that is not stripped, though GCC's start-up code signs for any compiler.
+fn linked_source_file(probe: &Probe<'_, '_>) -> Option<String> {
+    let binary = probe.binary;
+    let table = binary.section(".strtab").filter(|table| table.file.size <= MAX_SEARCHED_SIZE)?;
+    let names = binary.surviving_bytes(table.file);
+    let has_ending = |ending: &[u8]| memmem::find(names, &[ending, b"\0"].concat()).is_some();
+    if !SOURCE_ENDINGS.into_iter().any(has_ending) || runtime_definition(probe).is_some() {
+        return None;
+    }
+    let mut files = binary.symbols().iter().filter(|symbol| symbol.kind == SymbolKind::Bookkeeping);
+    let file = files.find(|file| is_fortran_source(file.name))?;
+    let may_be_llvms =
+        votes::tally(binary, Effort::Quick).is_some_and(|tally| tally.supports(BackEnd::Llvm));
+    (probe.has_c_runtime_marks() && !may_be_llvms)
+        .then(|| format!("source file {}", String::from_utf8_lossy(file.name)))
+}
+
+fn is_fortran_source(name: &[u8]) -> bool {
+    SOURCE_ENDINGS.iter().any(|ending| name.ends_with(ending))
+}
+
+/// A stripped file that holds the runtime. A library that also exports it is most likely the runtime.
 fn static_runtime(probe: &Probe<'_, '_>) -> Option<String> {
-    let has_runtime = probe.binary.kind == Kind::Executable
-        && RUNTIME_STRINGS.iter().all(|string| probe.contains(string));
-    has_runtime.then(|| "the runtime's string GFORTRAN_STDIN_UNIT".to_owned())
+    if !RUNTIME_STRINGS.iter().all(|string| probe.contains(string)) {
+        return None;
+    }
+    let is_runtimes = |symbol: &Symbol<'_>| symbol.name.starts_with(PREFIX.as_bytes());
+    let is_user = probe.binary.kind == Kind::Executable
+        || runtime_definition(probe).is_none()
+            && !probe.binary.exported_symbols().iter().any(is_runtimes);
+    is_user.then(|| "the runtime's string GFORTRAN_STDIN_UNIT".to_owned())
 }
 
 /// `dgemm_` or `__solver_MOD_step`, perhaps with a suffix such as `.constprop.0`.

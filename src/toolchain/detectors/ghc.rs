@@ -21,10 +21,10 @@ const PATH_PART: &[u8] = b"ghc-";
 
 fn detect(probe: &Probe<'_, '_>) -> Vec<Tool> {
     let stated = probe.signatures().iter().find_map(|signature| {
-        Some(
-            Tool::compiler("ghc", signature)
-                .with_version(Some(leading_version(signature.text.strip_prefix("GHC ")?)?)),
-        )
+        // The second is in a Wasm module's list of producers.
+        let text = &signature.text;
+        let version = text.strip_prefix("GHC ").or(text.strip_prefix("ghc version "))?;
+        Some(Tool::compiler("ghc", signature).with_version(Some(leading_version(version)?)))
     });
     Vec::from_iter(
         stated

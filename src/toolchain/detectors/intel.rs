@@ -49,6 +49,10 @@ fn fortran_compiler(signature: &Signature) -> Option<Tool> {
 
 /// The runtime itself is C. A program that has it linked in also has Fortran's `MAIN__`.
 fn from_runtime_calls(probe: &Probe<'_, '_>) -> Option<Tool> {
+    // Intel's other libraries for Fortran call it too.
+    if let Some(dll) = probe.called_dll("libifcore") {
+        return Some(Tool::compiler(FORTRAN, format_args!("calls {dll}")).inferred());
+    }
     let defined = |hint, prefix: &str| {
         probe
             .symbol(hint, |name, symbol| name.starts_with(prefix) && symbol.home != Home::Undefined)

@@ -10,6 +10,7 @@ mod cython;
 mod dart;
 mod delphi;
 mod deno;
+mod dmd;
 mod dotnet;
 mod dotnet_bundle;
 mod elf_linkers;
@@ -60,6 +61,7 @@ pub static DETECTORS: &[Detector] = &[
     swift::DETECTOR,
     ghc::DETECTOR,
     ocaml::DETECTOR,
+    dmd::DETECTOR,
     ldc::DETECTOR,
     gdc::DETECTOR,
     nim::DETECTOR,

@@ -1,6 +1,7 @@
 //! Swift, known by its reflection metadata.
 
 use super::{BackEnd, Detector, Language};
+use crate::toolchain::measure;
 use crate::toolchain::probe::Signature;
 use crate::toolchain::version::leading_version;
 use crate::toolchain::{Probe, Tool};
@@ -8,6 +9,7 @@ use crate::toolchain::{Probe, Tool};
 pub const DETECTOR: Detector = Detector {
     producers: &["Swift version "],
     signer: from_signature,
+    measure: |probe| measure::by_symbols(probe, is_swift_name),
     ..Detector::of("swift", Language::Other, BackEnd::Llvm, detect)
 };
 
@@ -42,4 +44,18 @@ fn image_info_flags(probe: &Probe<'_, '_>) -> Option<u64> {
         4,
         4,
     )
+}
+
+/// In the mangling of any release, or one of the helpers that the compiler makes.
+fn is_swift_name(name: &str) -> bool {
+    const STARTS: [&str; 7] = [
+        "$s",
+        "$S",
+        "_T0",
+        "__swift_",
+        "block_copy_helper",
+        "block_destroy_helper",
+        "objectdestroy",
+    ];
+    STARTS.iter().any(|start| name.starts_with(start))
 }

@@ -6,7 +6,7 @@ use crate::toolchain::{Probe, Role, Tool};
 pub const DETECTOR: Detector = Detector::new(detect);
 
 /// Their own detectors report these.
-const COMPILERS: [&str; 5] = ["clang", "rustc", "TinyGo", "Go cmd/compile", "zig"];
+const COMPILERS: [&str; 6] = ["clang", "ghc", "rustc", "TinyGo", "Go cmd/compile", "zig"];
 
 fn detect(probe: &Probe<'_, '_>) -> Vec<Tool> {
     let Some(module) = probe.binary.as_wasm() else { return Vec::new() };

@@ -39,6 +39,7 @@ pub struct Probe<'b, 'a> {
     debug_producers: OnceCell<Vec<Signature>>,
     name_hits: OnceCell<Vec<Hits>>,
     special_sections: Vec<&'a [u8]>,
+    dlls: OnceCell<Vec<String>>,
     embedded_programs: OnceCell<Vec<FileRange>>,
     code_size: u64,
     go_marks: OnceCell<Option<go::Marks>>,
@@ -55,6 +56,7 @@ impl<'b, 'a> Probe<'b, 'a> {
             debug_producers: OnceCell::new(),
             name_hits: OnceCell::new(),
             special_sections: sections::special_names(evidence.binary),
+            dlls: OnceCell::new(),
             embedded_programs: OnceCell::new(),
             code_size: code_size(evidence.binary),
             go_marks: OnceCell::new(),
@@ -209,6 +211,18 @@ impl<'b, 'a> Probe<'b, 'a> {
     /// The first needed ELF library whose name starts with `prefix`.
     pub fn needed(&self, prefix: &str) -> Option<&'a str> {
         self.evidence.needed_libraries().iter().copied().find(|name| name.starts_with(prefix))
+    }
+
+    /// The first DLL whose name starts with `prefix`, in any case. A PE file names only those that it calls.
+    pub fn called_dll(&self, prefix: &str) -> Option<&str> {
+        let read = || {
+            // A debug file has the headers of an image, but neither its code nor its imports.
+            let may_call = self.binary.format() == Format::Pe && self.code_size > 0;
+            let loading = may_call.then(|| self.binary.loading()).flatten();
+            let needed = loading.into_iter().flat_map(|loading| loading.needed);
+            needed.map(|dll| String::from_utf8_lossy(&dll.name).to_ascii_lowercase()).collect()
+        };
+        self.dlls.get_or_init(read).iter().map(String::as_str).find(|dll| dll.starts_with(prefix))
     }
 
     /// Whether GCC or Microsoft's tools had a part, as they have in nearly every C program.

@@ -108,6 +108,10 @@ impl Scale<'_, '_, '_> {
     fn divide(&mut self, bytes: u64, language: Option<usize>, c_compiler: Option<usize>) {
         match (language, c_compiler) {
             (None, None) => {}
+            // The votes missed its code, perhaps because an older release had another back end.
+            (Some(only), None) if bytes == 0 && self.parts[only].tool.inferred => {
+                self.parts[only].size = PartSize::Rough(0);
+            }
             (Some(only), None) | (None, Some(only)) => {
                 self.parts[only].size = PartSize::Estimated(bytes);
             }
