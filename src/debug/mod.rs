@@ -19,7 +19,7 @@ mod units;
 pub mod unwind;
 mod window;
 
-pub use files::{DebugFinder, mini_debug_info};
+pub use files::{DebugFinder, build_id, mini_debug_info};
 pub use go_module::GoModule;
 pub use lines::{DebugNote, DebugSources, Frame, Lines};
 pub use paths::for_each_source_path;

@@ -222,6 +222,7 @@ fn miss_text(miss: Miss) -> &'static str {
         Miss::NotFound => "not found",
         Miss::OtherFile => "not found: it names another file",
         Miss::OtherBuild => "not found: the function is larger in this build",
+        Miss::OtherBuildId => "not found: it names another build ID",
     }
 }
 

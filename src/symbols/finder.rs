@@ -7,7 +7,10 @@ use foldhash::HashMap;
 
 use super::log_line::{LogFrame, Position, names_file};
 use super::{Answer, Index, demangled_spellings};
-use crate::model::{Address, FileOffset, Format, Place, SectionKind, Suffix, SymbolId, SymbolKind};
+use crate::debug::build_id;
+use crate::model::{
+    Address, Arch, FileOffset, Format, Place, SectionKind, Suffix, SymbolId, SymbolKind,
+};
 
 type ByName<T> = HashMap<Vec<u8>, Vec<T>>;
 
@@ -19,6 +22,8 @@ pub enum Miss {
     OtherFile,
     /// It states a size that the function does not have.
     OtherBuild,
+    /// It states a build ID that the file does not have.
+    OtherBuildId,
 }
 
 /// Answers queries about one binary. Each table of names is made when it is first needed.
@@ -109,8 +114,18 @@ impl<'i, 'a, 's> Finder<'i, 'a, 's> {
     }
 
     fn of_log_frame(&self, frame: &LogFrame<'_>) -> Result<Vec<Answer<'a>>, Miss> {
-        if !frame.module.is_empty() && !names_file(frame.module.as_bytes(), &self.path) {
+        let binary = self.index.binary;
+        let is_other_slice =
+            frame.arch.and_then(Arch::called).is_some_and(|arch| arch != binary.arch);
+        if is_other_slice
+            || !frame.module.is_empty() && !names_file(frame.module.as_bytes(), &self.path)
+        {
             return Err(Miss::OtherFile);
+        }
+        if let Some((stated, own)) = frame.build_id.zip(build_id(binary))
+            && !stated.eq_ignore_ascii_case(&hex::encode(own))
+        {
+            return Err(Miss::OtherBuildId);
         }
         Ok(match frame.position {
             Position::Address(address) => self.at_running_address(address),

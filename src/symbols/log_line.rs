@@ -9,6 +9,10 @@ pub struct LogFrame<'q> {
     /// The file that the log names, or nothing.
     pub module: &'q str,
     pub position: Position<'q>,
+    /// The slice of a universal file.
+    pub arch: Option<&'q str>,
+    /// In hex, as the sanitizers and Android add it.
+    pub build_id: Option<&'q str>,
 }
 
 #[derive(Debug, PartialEq)]
@@ -39,7 +43,7 @@ static SPELLINGS: LazyLock<[Regex; 9]> = LazyLock::new(|| {
         // Android: `#00 pc 000000000001a2b4  /system/lib64/libfoo.so`.
         r"\bpc +(?<loaded>HEX) +(?<module>\S+)",
         // The sanitizers: `#1 0x55d0c8e41161 (/bin/app+0x1161)` and `(app:arm64+0x100003f4c)`.
-        r"(?:^|\s)\((?<module>[^()]+?)(?::\w+)?\+0x(?<loaded>HEX)\)",
+        r"(?:^|\s)\((?<module>[^()]+?)(?::(?<arch>\w+))?\+0x(?<loaded>HEX)\)",
         // Apple's crash reports: `3  app  0x104a03f4c 0x104a00000 + 16204`, or with `main + 28`.
         r"^\d+\s+(?<module>.+?)\s+0xHEX\s+0xHEX \+ (?<decimal>\d+)",
         r"^\d+\s+(?<module>.+?)\s+0xHEX\s+(?<name>.+) \+ (?<decimal>\d+)",
@@ -59,7 +63,14 @@ impl<'q> LogFrame<'q> {
         }
         let groups = SPELLINGS.iter().find_map(|spelling| spelling.captures(line))?;
         let module = groups.name("module").map_or("", |module| module.as_str());
-        Some(Self { module, position: position(&groups)? })
+        let arch = groups.name("arch").map(|arch| arch.as_str());
+        let build_id = line.split_once("(BuildId: ").and_then(|(_, rest)| rest.split_once(')'));
+        Some(Self {
+            module,
+            position: position(&groups)?,
+            arch,
+            build_id: build_id.map(|(id, _)| id),
+        })
     }
 }
 
@@ -79,12 +90,18 @@ fn position<'q>(groups: &Captures<'q>) -> Option<Position<'q>> {
 /// into one of the others would get a wrong name. `libz.so.1` is `libz.so.1.3`, `app` is `app.debug`,
 /// and Linux's `snd_pcm` is `snd-pcm.ko`.
 pub fn names_file(module: &[u8], path: &[u8]) -> bool {
+    const ENDINGS: [&str; 8] = ["dll", "dylib", "elf", "exe", "ko", "so", "sys", "wasm"];
     let tidy = |path: &[u8]| {
         let name = path.rsplit(|byte| matches!(byte, b'/' | b'\\')).next().unwrap_or(path);
         String::from_utf8_lossy(name).to_lowercase().replace('-', "_") + "."
     };
     let (module, name) = (tidy(module), tidy(path));
-    module.starts_with(&name) || name.starts_with(&module)
+    // `app.cgi` and `app.helper.so` are other files than `app`.
+    let adds_nothing = |rest: &str| {
+        let is_version = |part: &str| part.bytes().all(|byte| byte.is_ascii_digit());
+        rest.split('.').all(|part| is_version(part) || ENDINGS.contains(&part))
+    };
+    name.starts_with(&module) || module.strip_prefix(&name).is_some_and(adds_nothing)
 }
 
 #[cfg(test)]
@@ -115,7 +132,8 @@ mod tests {
             ("#00 pc 0001a2b4  /lib/libfoo.so (f+20)", "/lib/libfoo.so", Loaded(0x1a2b4)),
             ("at run (wasm://wasm/1c0f:wasm-function[2]:0x7c)", "", WasmOffset(0x7c)),
         ] {
-            assert_eq!(LogFrame::parse(line), Some(LogFrame { module, position }), "{line}");
+            let frame = LogFrame::parse(line).unwrap();
+            assert_eq!((frame.module, frame.position), (module, position), "{line}");
         }
     }
 
@@ -130,6 +148,8 @@ mod tests {
     fn module_is_known_by_its_name_without_version_or_ending() {
         assert!(names_file(b"/lib/libz.so.1", b"out/libz.so.1.3"));
         assert!(names_file(b"snd_pcm", b"snd-pcm.ko"));
+        assert!(names_file(b"app.exe", b"app"));
+        assert!(!names_file(b"app.helper.so", b"app"));
         assert!(!names_file(b"/lib/libc.so.6", b"libcrypt.so.1"));
     }
 }

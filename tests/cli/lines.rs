@@ -171,6 +171,26 @@ fn frame_of_another_file_or_build_gets_no_name() {
 }
 
 #[test]
+fn sanitizers_frame_is_held_against_the_build_id_and_the_processor() {
+    let bytes = sample("dwarf4");
+    let id = hex::encode(object::File::parse(&*bytes).unwrap().build_id().unwrap().unwrap());
+    let answer = |module: &str, id: &str| {
+        let frame =
+            format!("#0 0x1 ({module}+{:#x}) (BuildId: {id})\n", address_of("dwarf4", "entry"));
+        samples("lines").feed("symbols dwarf4 -", &frame)
+    };
+    answer("/bin/dwarf4", &id).ends(0).prints("entry");
+    answer("/bin/dwarf4", "deadbeef").ends(1).prints("it names another build ID");
+    answer("dwarf4:arm64", &id).ends(1).prints("it names another file");
+}
+
+#[test]
+fn function_that_gold_dropped_lends_no_name_to_start_up_code() {
+    let records = samples("lines").records("symbols --lines gold-collected _start+4 main");
+    assert_eq!(Vec::from_iter(records.iter().map(frames)), ["", "main@live.c:1"]);
+}
+
+#[test]
 fn pdb_names_functions_and_is_found_anywhere_in_a_folder() {
     let folder = scratch().with("calls.exe", sample("calls.exe"));
     let folder = folder.with("store/x64/Calls.PDB", sample("calls.pdb"));

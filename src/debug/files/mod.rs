@@ -19,7 +19,7 @@ use crate::scan::{self, Origin};
 use crate::source::{Source, os};
 use catalogue::Catalogue;
 
-pub use identity::{PdbReference, SupplementReference};
+pub use identity::{PdbReference, SupplementReference, build_id};
 pub use mini::mini_debug_info;
 pub use request::{Request, file_name};
 

@@ -29,6 +29,15 @@ const NEEDED: [SectionId; 12] = [
     SectionId::DebugTuIndex,
 ];
 
+/// A package's index cuts these into the parts of each unit too, which fails if they are missing.
+const INDEXED: [SectionId; 5] = [
+    SectionId::DebugLoc,
+    SectionId::DebugLocLists,
+    SectionId::DebugMacinfo,
+    SectionId::DebugMacro,
+    SectionId::DebugTypes,
+];
+
 pub type DwarfReader<'l> = RelocateReader<Bytes<'l>, ZeroAddress<'l>>;
 
 /// What an address of 0 is read as.
@@ -79,8 +88,10 @@ impl SectionLoader {
             }
             _ => None,
         };
+        let is_package = index_of(SectionId::DebugCuIndex).is_some();
         let (ids, indices): (Vec<SectionId>, Vec<usize>) = NEEDED
             .into_iter()
+            .chain(INDEXED.into_iter().filter(|_| is_package))
             .filter_map(|id| Some((id, index_of(id).or(sections.first(family, id))?)))
             .unzip();
         let contents: Vec<_> = indices.par_iter().map(|index| contents(file, *index)).collect();

@@ -90,6 +90,11 @@ fn look_up_all(reader: &Shard<'_>, mut addresses: Vec<u64>) -> Vec<(u64, Vec<Fra
 pub fn collect_frames(mut found: FrameIter<'_, DwarfReader<'_>>) -> gimli::Result<Vec<Frame>> {
     let mut frames = Vec::new();
     while let Some(frame) = found.next()? {
+        // gold gives a dropped function its offset in the dropped section for an address. Its lines
+        // start at 0 and are passed over, so it shows as a function without any.
+        if frames.is_empty() && frame.location.is_none() {
+            break;
+        }
         frames.push(Frame {
             function: frame.function.map(|function| function.name.inner().to_vec()),
             file: frame.location.as_ref().and_then(|location| location.file).map(String::from),
