@@ -130,3 +130,34 @@ fn riscv_call_that_became_another_jump_is_relaxed() {
         assert_eq!(symbols_with(&records, &["relaxed"]), [callee.to_owned()].into(), "{linker}");
     }
 }
+
+/// The GOT's second word holds 0 until the loader fills it.
+#[test]
+fn call_of_an_import_that_leads_to_zero_is_a_mismatch() {
+    for (program, section) in [("import-plt", None), ("import-got", Some(".got.plt"))] {
+        let mut bytes = samples("relocs/import").read(program);
+        let call = |bytes: &[u8]| {
+            let mut records = verified(bytes.to_vec()).into_iter();
+            records.find(|record| text(&record["symbol"]).starts_with("puts")).unwrap()
+        };
+        let sound = call(&bytes);
+        assert_eq!(sound["verdict"], "match");
+        let file = object::File::parse(&*bytes).unwrap();
+        let target = section.map_or(0, |name| file.section_by_name(name).unwrap().address() + 8);
+        // In this program addresses are file offsets.
+        let site = hex(&text(&sound["offset"]));
+        let distance = target.wrapping_sub(site + 4) as u32;
+        bytes[site as usize..][..4].copy_from_slice(&distance.to_le_bytes());
+        assert_eq!(call(&bytes)["verdict"], "mismatch", "{program}");
+    }
+}
+
+#[test]
+fn filter_that_leaves_no_record_verifies_nothing() {
+    let folder = samples("relocs/import");
+    folder
+        .run("relocs --verify --site absent import-plt")
+        .ends(2)
+        .complains("nothing was verified");
+    folder.run("relocs --verify --status mismatch import-plt").ends(0);
+}

@@ -20,6 +20,7 @@ use crate::symbols::{FrameNamer, Index};
 /// Small members of a library are listed side by side, up to this many bytes of them at once.
 const BATCH_SIZE: u64 = 2 << 20;
 const BATCH_PARTS: usize = 128;
+const NOTHING_VERIFIED: &str = "nothing was verified: no chosen record says enough to be checked";
 
 /// What is left to say once a part's rows are written.
 #[derive(Default)]
@@ -61,6 +62,9 @@ pub fn run(plan: &Plan<'_>, console: &mut Console) -> Result<()> {
     if console.status == Status::Trouble {
         return Ok(());
     }
+    // A filter on verdicts may rightly leave none.
+    let has_checked = !args.status.is_empty() || total.tally.has_verdicts();
+    ensure!(!args.verify || has_checked, NOTHING_VERIFIED);
     check_placed(&plan.placement, &total.placed_sections)
 }
 
@@ -211,8 +215,7 @@ impl Lister<'_> {
         }
         let is_wanted = |record: &Reloc| rows.filter.admits_record(index, record);
         if args.verify && !linker.verifies_any(is_wanted) {
-            outcome
-                .trouble("nothing was verified: no chosen record says enough to be checked".into());
+            outcome.trouble(NOTHING_VERIFIED.into());
         }
         Ok(outcome)
     }

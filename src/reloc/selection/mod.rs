@@ -113,6 +113,11 @@ impl Tally {
         }
     }
 
+    /// Whether some verdict is other than `unknown`.
+    pub fn has_verdicts(&self) -> bool {
+        self.verdicts.iter().sum::<u64>() > self.verdicts[Verification::Unknown as usize]
+    }
+
     /// Whether every value fits its field, and no verdict is a mismatch.
     pub fn is_sound(&self) -> bool {
         self.faults == 0 && self.verdicts[Verification::Mismatch as usize] == 0

@@ -4,7 +4,7 @@
 use super::Verifier;
 use super::slots::Holds;
 use crate::arch::{Howto, Slot, Term};
-use crate::model::{Binding, Home, Referent, Reloc, Stage, Symbol, SymbolKind};
+use crate::model::{Binding, Home, Referent, Reloc, SectionKind, Stage, Symbol, SymbolKind};
 
 /// Many slots hold 0, one for each weak symbol that is missing. Past this many the answer is unknown.
 pub const MAX_TERMS: usize = 1024;
@@ -19,7 +19,10 @@ impl<'a> Verifier<'_, 'a, '_> {
                 let stubs = identities.iter().flat_map(|holds| self.slots.stubs(*holds)).copied();
                 let terms: Vec<u64> =
                     direct.into_iter().chain(stubs).chain(self.missing_value(record)).collect();
-                (!terms.is_empty()).then_some(terms)
+                // An import has no value but those, whereas a defined symbol's may be unknown.
+                let is_import =
+                    self.symbol(record).is_some_and(|symbol| symbol.home == Home::Undefined);
+                (is_import || !terms.is_empty()).then_some(terms)
             }
             // A linker script may have put the GOT into a section of another name.
             Term::Slot(_) if self.slots.size == 0 => None,
@@ -54,8 +57,17 @@ impl<'a> Verifier<'_, 'a, '_> {
 
     /// A weak symbol that nothing defines is 0, and a program may fix an import's address at its PLT entry.
     fn missing_value(&self, record: &Reloc) -> Option<u64> {
-        let symbol = self.symbol(record)?;
-        (symbol.home == Home::Undefined).then_some(symbol.value)
+        let symbol = self.symbol(record).filter(|symbol| symbol.home == Home::Undefined)?;
+        (symbol.value != 0 || !self.must_reach_import(record, symbol)).then_some(symbol.value)
+    }
+
+    /// Whether code would crash if it reached 0 for this undefined symbol. The binding alone does not
+    /// tell, since linkers change that of a missing weak one. So the loader must be asked for it too.
+    fn must_reach_import(&self, record: &Reloc, symbol: &Symbol<'a>) -> bool {
+        symbol.binding == Binding::Global
+            && self.index.binary.region(record.site).kind == SectionKind::Code
+            && !self.slots.words(Holds::named(self.index, Slot::Address, symbol.name)).is_empty()
+            && self.index.relocations.loaded_at(record.site).is_none()
     }
 
     /// A word of the program that has this value.
