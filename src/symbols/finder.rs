@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 use anyhow::{Result, ensure};
 use foldhash::HashMap;
 
-use super::log_line::{LogFrame, Position, names_file};
+use super::log_line::{LogFrame, Position, may_be_same_id, names_file};
 use super::{Answer, Index, demangled_spellings};
 use crate::debug::build_id;
 use crate::model::{
@@ -123,7 +123,7 @@ impl<'i, 'a, 's> Finder<'i, 'a, 's> {
             return Err(Miss::OtherFile);
         }
         if let Some((stated, own)) = frame.build_id.zip(build_id(binary))
-            && !stated.eq_ignore_ascii_case(&hex::encode(own))
+            && !may_be_same_id(stated, own)
         {
             return Err(Miss::OtherBuildId);
         }

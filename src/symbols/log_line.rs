@@ -98,10 +98,17 @@ pub fn names_file(module: &[u8], path: &[u8]) -> bool {
     let (module, name) = (tidy(module), tidy(path));
     // `app.cgi` and `app.helper.so` are other files than `app`.
     let adds_nothing = |rest: &str| {
-        let is_version = |part: &str| part.bytes().all(|byte| byte.is_ascii_digit());
+        let is_version =
+            |part: &str| part.bytes().next().is_none_or(|first| first.is_ascii_digit());
         rest.split('.').all(|part| is_version(part) || ENDINGS.contains(&part))
     };
     name.starts_with(&module) || module.strip_prefix(&name).is_some_and(adds_nothing)
+}
+
+/// A log may cut a build ID short, and on macOS the sanitizers print 16 further bytes after it.
+pub fn may_be_same_id(stated: &str, own: &[u8]) -> bool {
+    let (stated, own) = (stated.to_ascii_lowercase(), hex::encode(own));
+    stated.starts_with(&own) || own.starts_with(&stated)
 }
 
 #[cfg(test)]
@@ -148,6 +155,7 @@ mod tests {
     fn module_is_known_by_its_name_without_version_or_ending() {
         assert!(names_file(b"/lib/libz.so.1", b"out/libz.so.1.3"));
         assert!(names_file(b"snd_pcm", b"snd-pcm.ko"));
+        assert!(names_file(b"libssl.so.1.0.2k", b"libssl.so"));
         assert!(names_file(b"app.exe", b"app"));
         assert!(!names_file(b"app.helper.so", b"app"));
         assert!(!names_file(b"/lib/libc.so.6", b"libcrypt.so.1"));

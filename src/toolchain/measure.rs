@@ -1,6 +1,6 @@
 //! How a language tells its own code from the C code that it is linked with.
 
-use crate::model::{Home, Symbol, SymbolKind};
+use crate::model::{Binding, Format, Home, Kind, Symbol, SymbolKind};
 use crate::toolchain::probe::Probe;
 
 /// The size of one language's code.
@@ -16,7 +16,10 @@ pub enum Measure {
 pub fn by_symbols(probe: &Probe<'_, '_>, is_own: fn(&str) -> bool) -> Option<Measure> {
     /// A function that is exported under a plain C name does not show its language.
     const ERROR: f64 = 0.05;
-    let (mut all, mut own) = (0u64, 0u64);
+    // Mach-O has no comments that would say whether a C compiler had any part.
+    let is_macho_library =
+        probe.binary.format() == Format::MachO && probe.binary.kind == Kind::Library;
+    let (mut all, mut own, mut exported) = (0u64, 0u64, 0u64);
     for (function, size) in sized_functions(probe) {
         let name = probe.source_name(function).unwrap_or_default();
         // LLVM makes these from the pieces that any language's functions repeat.
@@ -26,6 +29,8 @@ pub fn by_symbols(probe: &Probe<'_, '_>, is_own: fn(&str) -> bool) -> Option<Mea
         all = all.saturating_add(size);
         if is_own(name) {
             own = own.saturating_add(size);
+        } else if is_macho_library && function.binding != Binding::Local {
+            exported = exported.saturating_add(size);
         }
     }
     if all == 0 || all < probe.code_size() / 2 {
@@ -33,7 +38,7 @@ pub fn by_symbols(probe: &Probe<'_, '_>, is_own: fn(&str) -> bool) -> Option<Mea
     }
     // Padding and stubs have no symbol, and are shared out in proportion.
     let bytes = (own as f64 / all as f64 * probe.code_size() as f64) as u64;
-    Some(Measure::About { bytes, error: ERROR })
+    Some(Measure::About { bytes, error: ERROR + exported as f64 / all as f64 })
 }
 
 /// Each function once, with its size. Mach-O's symbols have none, but the file lists where functions start.

@@ -1,5 +1,5 @@
 # Fortran that calls no runtime in a library, Fortran for Windows, and an imitation of the runtime's own C.
-# Needs: gcc gfortran x86_64-w64-mingw32-gfortran ar objcopy
+# Needs: gcc gfortran ld.gold x86_64-w64-mingw32-gcc x86_64-w64-mingw32-gfortran ar objcopy
 printf 'subroutine twice(x)\n  x = 2 * x\nend subroutine\n' >twice.f90
 gfortran -O2 -shared -fPIC twice.f90 -o "$out/plain-fortran.so"
 echo "plain-fortran.so compiler gfortran $(gfortran -dumpfullversion)" | answer tools
@@ -8,6 +8,14 @@ printf 'subroutine greet()\n  print *, "hello"\nend subroutine\n' >greet.f90
 x86_64-w64-mingw32-gfortran -s -shared greet.f90 -o "$out/greet.dll"
 # The start-up code has another comment, so which is the compiler's stays open.
 echo greet.dll compiler gfortran - | answer tools
+
+# C that is only linked with the runtime, or with Fortran that the linker drops.
+echo 'int CFI_is_contiguous(void *); int check(void *array) { return CFI_is_contiguous(array); }' >cfi.c
+x86_64-w64-mingw32-gcc -s -shared cfi.c -lgfortran -o "$out/only-c.dll"
+echo "only-c.dll compiler gcc $(x86_64-w64-mingw32-gcc -dumpversion)" | answer tools
+echo 'int main(void) { return 0; }' >main.c && gfortran -c twice.f90
+gcc -fuse-ld=gold -Wl,--gc-sections main.c twice.o -o "$out/dropped-fortran"
+echo "dropped-fortran compiler gcc $(gcc -dumpfullversion)" | answer tools
 
 cat >unit.c <<'END'
 void _gfortran_abort(void), step(int);

@@ -180,6 +180,8 @@ fn sanitizers_frame_is_held_against_the_build_id_and_the_processor() {
         samples("lines").feed("symbols dwarf4 -", &frame)
     };
     answer("/bin/dwarf4", &id).ends(0).prints("entry");
+    answer("/bin/dwarf4", &format!("{id}32000000")).ends(0).prints("entry");
+    answer("/bin/dwarf4", &id[..8]).ends(0).prints("entry");
     answer("/bin/dwarf4", "deadbeef").ends(1).prints("it names another build ID");
     answer("dwarf4:arm64", &id).ends(1).prints("it names another file");
 }

@@ -4,7 +4,8 @@
 use memchr::memmem;
 
 use super::{BackEnd, Detector, Language, gcc};
-use crate::model::{Home, Kind, Symbol, SymbolKind, until_nul};
+use crate::format::Relocations;
+use crate::model::{Home, Kind, Stage, Symbol, SymbolKind, until_nul};
 use crate::toolchain::measure;
 use crate::toolchain::votes::{self, Effort};
 use crate::toolchain::{Probe, Role, Tool};
@@ -42,8 +43,11 @@ fn detect(probe: &Probe<'_, '_>) -> Vec<Tool> {
 }
 
 fn runtime_calls(probe: &Probe<'_, '_>) -> Option<String> {
-    if let Some(dll) = probe.called_dll("libgfortran") {
-        return Some(format!("calls {dll}"));
+    // The DLL also has functions for C, which start otherwise.
+    if probe.called_dll("libgfortran").is_some() {
+        let imports = Relocations::read(probe.binary, Stage::Load).imports;
+        let mut names = imports.iter().map(|import| String::from_utf8_lossy(import.name));
+        return names.find(|name| name.contains(PREFIX)).map(|name| format!("calls {name}"));
     }
     // The runtime itself is C, and its objects call one another.
     if runtime_definition(probe).is_some() {
@@ -83,6 +87,15 @@ fn linked_source_file(probe: &Probe<'_, '_>) -> Option<String> {
     }
     let mut files = binary.symbols().iter().filter(|symbol| symbol.kind == SymbolKind::Bookkeeping);
     let file = files.find(|file| is_fortran_source(file.name))?;
+    // gold and mold keep the name of a file whose code they dropped.
+    let is_fortran_code = |symbol: &Symbol<'_>| {
+        symbol.kind == SymbolKind::Function
+            && symbol.home != Home::Undefined
+            && str::from_utf8(symbol.name).is_ok_and(is_fortran_name)
+    };
+    if !binary.symbols().iter().any(is_fortran_code) {
+        return None;
+    }
     let may_be_llvms =
         votes::tally(binary, Effort::Quick).is_some_and(|tally| tally.supports(BackEnd::Llvm));
     (probe.has_c_runtime_marks() && !may_be_llvms)
