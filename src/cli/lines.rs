@@ -48,8 +48,7 @@ impl DebugAccess {
     pub fn new(args: &LineArgs, open: &OpenArgs) -> Result<Self> {
         let mut finder = None;
         if args.lines || !args.debug_dir.is_empty() {
-            finder =
-                Some(DebugFinder::new(&args.debug_dir, open.options())?.searching_own_packages());
+            finder = Some(DebugFinder::for_lines(&args.debug_dir, open.options())?);
         }
         Ok(Self { finder, wants_lines: args.lines })
     }

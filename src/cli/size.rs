@@ -84,8 +84,7 @@ struct Measured {
 /// Runs the command.
 pub fn run(args: Args, console: &mut Console) -> Result<()> {
     ensure!(args.root.is_empty() || args.by == Grouping::Symbol, "--root is for --by symbol");
-    let finder =
-        DebugFinder::new(&args.debug_dir, args.parts.open.options())?.searching_own_packages();
+    let finder = DebugFinder::for_lines(&args.debug_dir, args.parts.open.options())?;
     let reader = SizeReader { args: &args, finder };
     let mut builds = reader.measure(&args.file, Retaining::Wanted, console)?;
     if let Some(path) = &args.previous {

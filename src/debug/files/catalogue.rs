@@ -6,8 +6,7 @@ use foldhash::HashMap;
 
 use super::identity::build_id;
 use super::request::{Request, file_name, has_debug_data};
-use crate::container::is_named_like_a_pdb;
-use crate::container::universal;
+use crate::container::{is_named_like_a_pdb, universal};
 use crate::debug::sections::has_dwarf;
 use crate::format::Binary;
 use crate::scan::{self, Event, Found, Mention, Origin, Root, Skip};

@@ -64,7 +64,6 @@ impl DebugFinder {
     pub fn new(debug_dirs: &[PathBuf], mut options: scan::Options) -> Result<Self> {
         // A scan skips a PDB on disk, which is no binary.
         options.report_skipped = true;
-        options.finds_pdbs = true;
         let mut stores = Vec::new();
         for path in debug_dirs {
             let metadata =
@@ -78,9 +77,11 @@ impl DebugFinder {
         Ok(Self { stores, options, own_package: None })
     }
 
-    /// Also looks in the package that holds a binary, at the cost of reading that once more.
-    pub fn searching_own_packages(self) -> Self {
-        Self { own_package: Some(Mutex::default()), ..self }
+    /// Also finds PDBs in packages, and looks in the package that holds a binary, at the cost of
+    /// reading that once more.
+    pub fn for_lines(debug_dirs: &[PathBuf], mut options: scan::Options) -> Result<Self> {
+        options.finds_pdbs = true;
+        Ok(Self { own_package: Some(Mutex::default()), ..Self::new(debug_dirs, options)? })
     }
 
     /// The file that has the DWARF and symbols which were stripped from `binary`: by build ID, debug

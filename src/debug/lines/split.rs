@@ -59,6 +59,7 @@ impl<'l> SplitUnits<'l> {
         let found = RefCell::new(None);
         let request = Request::for_path(&name, |source| {
             let sections = self.sections_of(source)?;
+            // This one is never loaded.
             let empty = sections.reader(SectionId::DebugFrame);
             found.replace(Some(DwarfPackage::load(|id| anyhow::Ok(sections.reader(id)), empty)?));
             Ok(())

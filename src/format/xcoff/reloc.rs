@@ -77,12 +77,11 @@ fn read_sections<Header: FileHeader>(collector: &mut Collector<'_, '_>) -> Resul
 /// A difference is two records side by side at one field. Gives the number of the symbol that is
 /// taken from that of the record at `index`.
 fn subtracted_from(entries: &[impl Rel], index: usize) -> Option<u32> {
-    let own = &entries[index];
+    let own = entries.get(index).filter(|own| own.r_rtype() == xcoff::R_POS)?;
     let neighbours =
         [index + 1, index.wrapping_sub(1)].into_iter().filter_map(|at| entries.get(at));
     let mut at_field = neighbours.filter(|other| other.r_vaddr().into() == own.r_vaddr().into());
-    let negative = at_field.find(|other| other.r_rtype() == xcoff::R_NEG)?;
-    (own.r_rtype() == xcoff::R_POS).then(|| negative.r_symndx())
+    at_field.find(|other| other.r_rtype() == xcoff::R_NEG).map(Rel::r_symndx)
 }
 
 fn add(

@@ -20,9 +20,7 @@ impl<'a> Verifier<'_, 'a, '_> {
                 let terms: Vec<u64> =
                     direct.into_iter().chain(stubs).chain(self.missing_value(record)).collect();
                 // An import has no value but those, whereas a defined symbol's may be unknown.
-                let is_import =
-                    self.symbol(record).is_some_and(|symbol| symbol.home == Home::Undefined);
-                (is_import || !terms.is_empty()).then_some(terms)
+                (self.undefined_symbol(record).is_some() || !terms.is_empty()).then_some(terms)
             }
             // A linker script may have put the GOT into a section of another name.
             Term::Slot(_) if self.slots.size == 0 => None,
@@ -55,9 +53,13 @@ impl<'a> Verifier<'_, 'a, '_> {
         Some(self.index.symbol(id))
     }
 
+    fn undefined_symbol(&self, record: &Reloc) -> Option<&Symbol<'a>> {
+        self.symbol(record).filter(|symbol| symbol.home == Home::Undefined)
+    }
+
     /// A weak symbol that nothing defines is 0, and a program may fix an import's address at its PLT entry.
     fn missing_value(&self, record: &Reloc) -> Option<u64> {
-        let symbol = self.symbol(record).filter(|symbol| symbol.home == Home::Undefined)?;
+        let symbol = self.undefined_symbol(record)?;
         (symbol.value != 0 || !self.must_reach_import(record, symbol)).then_some(symbol.value)
     }
 

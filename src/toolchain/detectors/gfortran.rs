@@ -78,6 +78,9 @@ fn own_source_file(probe: &Probe<'_, '_>) -> Option<String> {
 
 /// So does a linked file that is not stripped, though GCC's start-up code signs for any compiler.
 fn linked_source_file(probe: &Probe<'_, '_>) -> Option<String> {
+    if !probe.has_c_runtime_marks() {
+        return None;
+    }
     let binary = probe.binary;
     let table = binary.section(".strtab").filter(|table| table.file.size <= MAX_SEARCHED_SIZE)?;
     let names = binary.surviving_bytes(table.file);
@@ -98,8 +101,7 @@ fn linked_source_file(probe: &Probe<'_, '_>) -> Option<String> {
     }
     let may_be_llvms =
         votes::tally(binary, Effort::Quick).is_some_and(|tally| tally.supports(BackEnd::Llvm));
-    (probe.has_c_runtime_marks() && !may_be_llvms)
-        .then(|| format!("source file {}", String::from_utf8_lossy(file.name)))
+    (!may_be_llvms).then(|| format!("source file {}", String::from_utf8_lossy(file.name)))
 }
 
 fn is_fortran_source(name: &[u8]) -> bool {
