@@ -30,7 +30,7 @@ pub use code::{
     AnchorQuery, Code, Decoded, FindReferences, Patched, Reference, Rewrite, Run, Stretch, Stub,
     Use, thread_word_rewrites,
 };
-pub use field::{Patch, ValuePart, sign_extend};
+pub use field::{MAX_WIDTH as MAX_FIELD_WIDTH, Patch, ValuePart, sign_extend};
 pub use go::GoRelease;
 pub use howto::{Addend, Anchor, ArmState, Combine, Howto, Load, Range, Slot, Term, ValueOrigin};
 pub use numbering::{Fixup, MachOKind, Numbering, RelocType};

@@ -64,8 +64,8 @@ impl CommandGuard {
 fn harmless_size(bytes: &[u8]) -> usize {
     // Without branches the compiler tests many bytes at once.
     let is_suspect = |(&before, &byte): (&u8, &u8)| {
-        // With a sign, the bytes beyond ASCII come before the blanks.
-        let may_lead = (before.cast_signed() <= b' '.cast_signed()) | (before == b'#');
+        // With a sign, the bytes beyond ASCII come before the blanks, and a hash comes soon after those.
+        let may_lead = before.cast_signed() <= b'#'.cast_signed();
         may_lead & ((byte == b':') | (byte == b'#'))
     };
     let blocks =

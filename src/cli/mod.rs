@@ -30,6 +30,7 @@ use anyhow::Result;
 use clap::{ColorChoice, Parser, Subcommand};
 
 use crate::model::terminal_text;
+use crate::scan::{Starter, start_threads};
 use console::{Console, Status};
 
 /// Inspects built binaries without running them.
@@ -100,7 +101,9 @@ pub(crate) fn run_with(args: Vec<OsString>) -> ExitCode {
 }
 
 fn dispatch(cli: Cli, console: &mut Console) -> Result<()> {
-    crate::scan::start_threads(cli.jobs)?;
+    let starter =
+        if matches!(cli.command, Command::Relocs(_)) { Starter::Works } else { Starter::Waits };
+    start_threads(cli.jobs, starter)?;
     match cli.command {
         Command::Version(args) => version::run(args, console),
         Command::Relocs(args) => relocs::run(args, console),

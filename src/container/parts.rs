@@ -8,6 +8,9 @@ use crate::format::{self, Magic};
 use crate::model::terminal_text;
 use crate::source::Source;
 
+/// Most of a part is wanted, so one up to this size is read at once.
+const SMALL_PART_SIZE: u64 = 96 << 10;
+
 /// One executable, library or object of a file, ready for `Binary::parse`.
 pub struct Part {
     /// Its name in a static library, or its place in a Wasm component.
@@ -45,9 +48,14 @@ fn split<E>(
         if own_magic != Some(magic) {
             continue;
         }
-        let outer = part.source.for_hopping();
+        let outer = part.source.for_hopping_lightly();
         return parts(&outer).try_for_each(|inner| match inner {
-            Ok(inner) => split(inner, &kinds[position + 1..], visit),
+            Ok(mut inner) => {
+                if inner.source.size() <= SMALL_PART_SIZE {
+                    inner.source = inner.source.into_memory();
+                }
+                split(inner, &kinds[position + 1..], visit)
+            }
             Err(cause) => visit(Err(cause)),
         });
     }

@@ -261,6 +261,18 @@ impl<'a> Binary<'a> {
         })
     }
 
+    /// Reads a large ELF symbol table on all of rayon's threads, for [`Binary::symbols`] to give.
+    ///
+    /// That cannot do so itself: a thread that waits for rayon takes up other jobs, which may ask for the table.
+    pub fn prepare_symbols(&self) {
+        if let Detail::Elf(elf) = &self.detail
+            && self.symbols.get().is_none()
+            && let Some(symbols) = elf.sound_symbols(self)
+        {
+            let _ = self.symbols.set(symbols);
+        }
+    }
+
     /// ELF's table for the loader, at the indices that dynamic relocations use.
     #[inline]
     pub fn dynamic_symbols(&self) -> &[Symbol<'a>] {

@@ -9,6 +9,7 @@ use std::ops::Range;
 use anyhow::{Context, Result, ensure};
 use foldhash::{HashMap, HashSet};
 
+use super::relocations::sort;
 use super::{Binary, Relocations};
 use crate::arch::{Howto, Numbering, RelocType, Term};
 use crate::model::{
@@ -41,6 +42,8 @@ pub(super) struct Collector<'a, 's> {
     /// Some of those again, by the low bits of their numbers, which spares hashing.
     recent_types: [Option<((Numbering, u32), u32)>; RECENT_TYPES],
     last_section: Option<LastSection>,
+    /// So many of the first records are in order.
+    sorted_count: usize,
     entries_left: u64,
     has_waited: bool,
 }
@@ -58,6 +61,7 @@ impl<'a, 's> Collector<'a, 's> {
             binary,
             first_stage,
             only_sections: None,
+            sorted_count: found.records.len(),
             found,
             known_types: HashMap::default(),
             recent_types: [None; RECENT_TYPES],
@@ -68,8 +72,9 @@ impl<'a, 's> Collector<'a, 's> {
         }
     }
 
-    /// The records in the order in which they were added.
-    pub fn finish(self) -> Relocations<'a> {
+    /// The records by site.
+    pub fn finish(mut self) -> Relocations<'a> {
+        sort(&mut self.found.records, self.sorted_count);
         self.found
     }
 
@@ -225,6 +230,28 @@ impl<'a, 's> Collector<'a, 's> {
         Ok(place)
     }
 
+    /// Adds a record that needs no check, if there is room for it.
+    #[inline(always)]
+    pub fn add_sound(&mut self, record: Reloc) -> bool {
+        let records = &self.found.records;
+        let has_room = records.len() < records.capacity() && self.entries_left > 0;
+        if has_room {
+            self.entries_left -= 1;
+            self.push(record);
+        }
+        has_room
+    }
+
+    #[inline(always)]
+    fn push(&mut self, record: Reloc) {
+        let records = &mut self.found.records;
+        let is_in_order = records.last().is_none_or(|last| last.site <= record.site);
+        if is_in_order && self.sorted_count == records.len() {
+            self.sorted_count += 1;
+        }
+        records.push(record);
+    }
+
     /// Checks a record and adds it.
     #[inline(always)]
     pub fn add(&mut self, entry: Entry) -> Result<()> {
@@ -247,7 +274,7 @@ impl<'a, 's> Collector<'a, 's> {
             self.found.extras.insert((site, kind), extra);
         }
         self.found.records.try_reserve(1).context("no memory for another record")?;
-        self.found.records.push(Reloc {
+        self.push(Reloc {
             site,
             referent,
             addend: addend.unwrap_or(0),

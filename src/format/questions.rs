@@ -26,6 +26,7 @@ pub struct ThreadTemplate {
 /// How the file is loaded.
 impl Binary<'_> {
     /// Whether a linker has given it its addresses.
+    #[inline]
     pub fn is_linked(&self) -> bool {
         match &self.detail {
             Detail::Elf(file) => !file.is_relocatable(),

@@ -56,9 +56,11 @@ pub(super) struct Regions<'a> {
     loaded_segments: AddressMap,
     thread_local: Vec<u32>,
     pub contents: Vec<OnceLock<Cow<'a, [u8]>>>,
-    /// Of the whole file, each with the start of the next.
-    pub pages: OnceLock<Vec<OnceLock<Vec<u8>>>>,
+    pub pages: Vec<OnceLock<Pages>>,
 }
+
+/// The parts of a large region that have been read. Each has the start of the next too.
+type Pages = Vec<OnceLock<Box<[u8]>>>;
 
 impl<'a> Regions<'a> {
     fn new(binary: &Binary<'a>) -> Self {
@@ -75,11 +77,11 @@ impl<'a> Regions<'a> {
             .collect();
         Self {
             contents: list.iter().map(|_| OnceLock::new()).collect(),
+            pages: list.iter().map(|_| OnceLock::new()).collect(),
             list,
             loaded_sections,
             loaded_segments,
             thread_local,
-            pages: OnceLock::new(),
         }
     }
 }
@@ -233,6 +235,7 @@ impl<'a> Binary<'a> {
     }
 
     /// Where a defined symbol starts.
+    #[inline]
     pub fn place_of(&self, symbol: &Symbol<'_>) -> Option<Place> {
         let mut value = symbol.value;
         if let Detail::Elf(elf) = &self.detail {

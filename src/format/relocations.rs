@@ -60,9 +60,7 @@ impl<'a> Relocations<'a> {
             Detail::GoObject(object) => goobj::reloc::read(object, &mut collector),
             Detail::Pe(_) | Detail::Plan9 => {}
         }
-        let mut found = collector.finish();
-        sort(&mut found.records);
-        found
+        collector.finish()
     }
 
     /// Adds what a loader patches by rule, without a record in the file: the entries of a MIPS GOT.
@@ -70,7 +68,6 @@ impl<'a> Relocations<'a> {
         let mut collector = Collector::new(binary, Stage::Load, std::mem::take(self));
         elf::mips_got::read(&mut collector);
         *self = collector.finish();
-        sort(&mut self.records);
     }
 
     /// Each type that some record has.
@@ -103,6 +100,22 @@ impl<'a> Relocations<'a> {
         first..first + candidates.take_while(|record| record.site == site).count()
     }
 
+    /// The positions of each region's records. A caller that skips a region does not pay for its size.
+    pub fn by_region(&self) -> impl Iterator<Item = Range<usize>> {
+        let mut end = 0;
+        std::iter::from_fn(move || {
+            let (start, rest) = (end, &self.records[end..]);
+            let region = rest.first()?.site.region;
+            let is_own = |record: &Reloc| record.site.region == region;
+            let mut bound = 1;
+            while rest.get(bound).is_some_and(is_own) {
+                bound *= 2;
+            }
+            end += rest[..bound.min(rest.len())].partition_point(is_own);
+            Some(start..end)
+        })
+    }
+
     /// The record that the loader applies last at `site`.
     pub fn loaded_at(&self, site: Place) -> Option<&Reloc> {
         let patches = |record: &&Reloc| {
@@ -122,12 +135,9 @@ fn first_after(records: &[Reloc], site: Place) -> usize {
     start + records[start..].partition_point(|record| record.site <= site)
 }
 
-/// Linkers write most records in order and a few after them. Those few are merged in from the end, in place.
-fn sort(records: &mut [Reloc]) {
-    let mut sorted = records
-        .windows(2)
-        .position(|pair| pair[0].site > pair[1].site)
-        .map_or(records.len(), |last| last + 1);
+/// The first `sorted` records are in order, as most are that a linker writes. The rest are merged in from
+/// the end, in place.
+pub(super) fn sort(records: &mut [Reloc], mut sorted: usize) {
     let mut rest = records[sorted..].to_vec();
     rest.sort_by_key(|record| record.site);
     while let Some(record) = rest.pop() {

@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::fmt::Write;
 
+use super::is_plain;
+
 /// The bytes before the first NUL, or all of them.
 pub fn until_nul(bytes: &[u8]) -> &[u8] {
     &bytes[..memchr::memchr(0, bytes).unwrap_or(bytes.len())]
@@ -29,12 +31,6 @@ pub fn terminal_text(name: &[u8]) -> Cow<'_, str> {
         text.extend(chunk.invalid().escape_ascii().map(char::from));
     }
     Cow::Owned(text)
-}
-
-#[inline]
-fn is_plain(name: &[u8]) -> bool {
-    // Without an early exit the compiler tests many bytes at once.
-    name.iter().fold(true, |plain, byte| plain & (b' '..=b'~').contains(byte))
 }
 
 /// Unicode's line separators and bidirectional controls.

@@ -34,8 +34,11 @@ impl Placement {
         if self.section_starts.contains_key(&*region.name) {
             return Some(&region.name);
         }
+        if format != Format::MachO {
+            return None;
+        }
         let short = region.name.rsplit(|byte| *byte == b',').next()?;
-        (format == Format::MachO && self.section_starts.contains_key(short)).then_some(short)
+        self.section_starts.contains_key(short).then_some(short)
     }
 }
 
@@ -91,6 +94,7 @@ impl Layout {
     }
 
     /// Before any slide.
+    #[inline]
     pub fn address(&self, place: Place) -> u64 {
         self.starts[place.region as usize].wrapping_add(place.offset)
     }

@@ -8,6 +8,7 @@ mod explain;
 mod fold;
 mod layout;
 mod pairs;
+mod pointers;
 mod quirks;
 mod resolve;
 pub mod selection;
@@ -21,7 +22,7 @@ use std::sync::OnceLock;
 use anyhow::{Result, ensure};
 
 use crate::arch::Patch;
-use crate::model::{Location, Place, Reloc, Stage};
+use crate::model::{Location, Reloc, Stage};
 use crate::source::NAME_LIMIT;
 use crate::symbols::Index;
 use resolve::Resolver;
@@ -37,6 +38,8 @@ pub struct Linker<'i, 'a, 's> {
     pub index: &'i Index<'a, 's>,
     pub folder: Namer<'i, 'a, 's>,
     resolver: Resolver<'i, 'a, 's>,
+    /// See [`pointers::word_types`].
+    word_types: Vec<bool>,
     verifier_tables: OnceLock<Tables<'a>>,
 }
 
@@ -57,6 +60,7 @@ impl<'i, 'a, 's> Linker<'i, 'a, 's> {
             index,
             folder: Namer::new(index),
             resolver: Resolver::new(index, placement)?,
+            word_types: pointers::word_types(index),
             verifier_tables: OnceLock::new(),
         };
         linker.check_names()?;
@@ -113,17 +117,6 @@ impl<'i, 'a, 's> Linker<'i, 'a, 's> {
         look(&row)
     }
 
-    /// The place that `record` points at, if it is a plain pointer whose value is left to the loader.
-    /// Most of a library's records are, and their rows say no more than that.
-    #[inline(always)]
-    pub fn runtime_pointer(&self, record: &Reloc) -> Option<Place> {
-        if self.resolver.is_left_to_loader(record) {
-            self.folder.pointed_place(record)
-        } else {
-            None
-        }
-    }
-
     /// Whether a finished program holds what the record at `position` says.
     pub fn verify(&self, position: usize) -> Verification {
         let tables = self.verifier_tables.get_or_init(|| Tables::read(self.index));
@@ -140,6 +133,7 @@ impl<'i, 'a, 's> Linker<'i, 'a, 's> {
     }
 
     /// The status and value of the record at `position`.
+    #[inline(always)]
     pub fn resolve(&self, position: usize) -> Resolution {
         let mut resolution = self.resolver.resolve(position);
         self.excuse_history(position, &mut resolution);

@@ -40,6 +40,7 @@ pub fn has_upper_part(index: &Index<'_, '_>, record: &Reloc) -> bool {
 }
 
 /// Whether the record at `position` is one of several that add to and subtract from one field.
+#[inline]
 pub fn is_combined(index: &Index<'_, '_>, position: usize) -> bool {
     let relocations = &index.relocations;
     let record = &relocations.records[position];

@@ -38,6 +38,7 @@ impl Status {
     ];
 
     /// As binspect prints it.
+    #[inline]
     pub fn name(self) -> &'static str {
         Self::NAMES[self as usize]
     }

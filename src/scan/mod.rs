@@ -38,7 +38,7 @@ pub use list::read_list;
 pub use origin::Origin;
 pub use package::{Contents, Package, PackagePath};
 pub use parallel::in_parallel;
-pub use threads::{MAX_THREADS, start_threads};
+pub use threads::{MAX_THREADS, Starter, start_threads};
 pub use walk::clean;
 
 /// How a path came to be scanned.

@@ -12,12 +12,10 @@ use crate::model::FileRange;
 
 /// Blocks start and end at multiples of this. Copying so much costs less than another read would.
 const GRAIN_SIZE: u64 = 1024;
-/// Members that lie this close together are read ahead.
-const DENSE_GAP_SIZE: u64 = 4096;
 /// Up to this size one read of everything costs less than the few reads that headers need.
 const SMALL_FILE_SIZE: u64 = 12 << 10;
 /// An import library has thousands of tiny members, which one read should bring many of.
-const READ_AHEAD_SIZE: u64 = 16 << 10;
+const READ_AHEAD_GAPS: u64 = 4;
 const MAX_READ_AHEAD_HELD: u64 = 16 << 20;
 
 /// The blocks of one source. Offsets count from that source's start.
@@ -29,7 +27,8 @@ pub struct Cache {
     /// The later blocks, which `index` finds.
     blocks: FrozenVec<Box<BlockMemory>>,
     index: Mutex<BlockIndex>,
-    hops: bool,
+    /// Set for a reader that hops. Members that lie this close together are read ahead.
+    dense_gap: Option<u64>,
 }
 
 /// The cache of the source that this one is a window on. A window borrows from it, but keeps what
@@ -67,8 +66,8 @@ impl Cache {
     }
 
     /// The same cache, for a reader that hops from one member's header to the next.
-    pub fn for_hopping(self) -> Self {
-        Self { hops: true, ..self }
+    pub fn for_hopping(self, dense_gap: u64) -> Self {
+        Self { dense_gap: Some(dense_gap), ..self }
     }
 
     fn index(&self) -> MutexGuard<'_, BlockIndex> {
@@ -145,11 +144,12 @@ impl Cache {
         if reads_repeat || file_size <= SMALL_FILE_SIZE {
             return FileRange::new(0u64, file_size);
         }
-        if self.hops {
-            let is_dense = range.offset.0.saturating_sub(last_end) < DENSE_GAP_SIZE
+        if let Some(dense_gap) = self.dense_gap {
+            let is_dense = range.offset.0.saturating_sub(last_end) < dense_gap
                 && bytes_held < MAX_READ_AHEAD_HELD;
             // The start of a member is wanted right after its header.
-            let size = range.size.max(if is_dense { READ_AHEAD_SIZE } else { GRAIN_SIZE });
+            let size =
+                range.size.max(if is_dense { READ_AHEAD_GAPS * dense_gap } else { GRAIN_SIZE });
             return FileRange { size, ..range }.take(file_size - range.offset.0);
         }
         let start = range.offset.0 / GRAIN_SIZE * GRAIN_SIZE;

@@ -29,6 +29,10 @@ pub use spool::Spool;
 /// The largest table or section that is held in memory at once.
 pub const MAX_TABLE_SIZE: u64 = 4 << 30;
 
+/// So many bytes between two headers cost less than another read.
+const SMALL_MEMBER_SIZE: u64 = 4096;
+const TINY_MEMBER_SIZE: u64 = 512;
+
 /// What all names that are read from one source may add up to, in words.
 pub const NAME_LIMIT: &str = "64 MiB and 64 times the file's size";
 
@@ -146,10 +150,33 @@ impl Source {
         Self { limits: self.limits.clone(), companions: self.companions.clone(), ..window }
     }
 
-    /// The same bytes, for hopping from one member's header to the next.
+    /// The same bytes, for hopping from one member's header to the next. Small members are read many
+    /// at once, and kept as long as that source is.
     pub fn for_hopping(&self) -> Source {
-        let cache = Cache::within(&self.cache, 0).for_hopping();
+        self.hopping(SMALL_MEMBER_SIZE)
+    }
+
+    /// The same for a caller that reads each member for itself. Only tiny ones are read ahead.
+    pub fn for_hopping_lightly(&self) -> Source {
+        self.hopping(TINY_MEMBER_SIZE)
+    }
+
+    fn hopping(&self, dense_gap: u64) -> Source {
+        let cache = Cache::within(&self.cache, 0).for_hopping(dense_gap);
         Self { cache: Arc::new(cache), ..self.window(self.whole()) }
+    }
+
+    /// The same bytes, all read now. If that fails, the source stays as it is and tells of the failure.
+    pub fn into_memory(self) -> Source {
+        if matches!(*self.storage, Storage::Memory { .. }) {
+            return self;
+        }
+        let bytes = match self.cache.held(self.whole()) {
+            Some(bytes) => Ok(bytes.to_vec()),
+            None => self.to_vec(self.whole()),
+        };
+        let Ok(bytes) = bytes else { return self };
+        Self { limits: self.limits, companions: self.companions, ..Self::from_bytes(bytes) }
     }
 
     /// The bytes of `range`, kept until the source is dropped.

@@ -24,6 +24,8 @@ pub struct Extents {
     pub names: Spans,
     /// Go's.
     pub carriers: Spans,
+    /// The size of the longest name of any symbol.
+    pub longest_name: usize,
 }
 
 /// The symbols that lie in some region.
@@ -33,6 +35,7 @@ struct Placed {
     /// Where something without a name starts.
     boundaries: Vec<Place>,
     has_locals: bool,
+    longest_name: usize,
 }
 
 pub fn read(index: &Index<'_, '_>) -> Extents {
@@ -40,22 +43,32 @@ pub fn read(index: &Index<'_, '_>) -> Extents {
     sort_by_start(&mut placed.extents);
     placed.stretch_sizeless(index);
     let mut names = placed.extents;
+    let carriers = if index.is_go { take_carriers(index, &mut names) } else { Spans::default() };
+    sort_each_start(index, &mut names);
+    names.dedup_by(|alias, kept| are_aliases(alias, kept));
+    Extents { names: Spans::flatten(&names), carriers, longest_name: placed.longest_name }
+}
+
+fn take_carriers(index: &Index<'_, '_>, names: &mut Vec<Extent>) -> Spans {
     let is_carrier = |extent: &mut Extent| index.is_carrier(index.symbol(extent.id));
     let mut carriers: Vec<Extent> = names.extract_if(.., is_carrier).collect();
     carriers.sort_unstable_by_key(|carrier| (carrier.place(), carrier.id));
     let carriers = Spans::flatten(&carriers);
     // Go marks the start of a carrier with further names, such as `runtime.types`.
     names.retain(|name| name.basis == ExtentBasis::Size || carriers.at(name.place()).is_none());
-    sort_each_start(index, &mut names);
-    names.dedup_by(|alias, kept| are_aliases(alias, kept));
-    Extents { names: Spans::flatten(&names), carriers }
+    carriers
 }
 
 impl Placed {
     fn of(index: &Index<'_, '_>) -> Self {
         let binary = index.binary;
         let extents = Vec::with_capacity(index.symbol_count());
-        let mut placed = Self { extents, boundaries: function_starts(binary), has_locals: false };
+        let mut placed = Self {
+            extents,
+            boundaries: function_starts(binary),
+            has_locals: false,
+            longest_name: 0,
+        };
         let start_of = |symbol: &Symbol<'_>| {
             binary.place_of(symbol).filter(|start| start.offset < binary.region(*start).size)
         };
@@ -66,6 +79,7 @@ impl Placed {
                 let group = ahead.by_ref().take(PREFETCH_COUNT);
                 prefetch(group.filter_map(|(_, symbol)| symbol.name.first()));
             }
+            placed.longest_name = placed.longest_name.max(symbol.name.len());
             let is_name = index.is_name(symbol);
             if !is_name && !index.is_carrier(symbol) {
                 if private::ends_earlier_name(binary, symbol) {
@@ -145,17 +159,24 @@ fn sort_by_start(extents: &mut [Extent]) {
 
 /// Sorts the extents that start together by nesting, with the best of any aliases first.
 fn sort_each_start(index: &Index<'_, '_>, extents: &mut [Extent]) {
-    let sort_group = |group: &mut [Extent]| {
-        group.sort_unstable_by_key(nesting);
-        for aliases in group.chunk_by_mut(are_aliases).filter(|aliases| aliases.len() > 1) {
-            let best = (0..aliases.len()).min_by_key(|position| rank(index, aliases[*position].id));
-            aliases.swap(0, best.unwrap_or(0));
-        }
-    };
     if extents.len() < PARALLEL_EXTENTS {
-        extents.chunk_by_mut(start_together).for_each(sort_group);
-    } else {
-        extents.par_chunk_by_mut(start_together).for_each(sort_group);
+        return extents.chunk_by_mut(start_together).for_each(|group| sort_group(index, group));
+    }
+    let groups = extents.chunk_by_mut(start_together);
+    let mut groups: Vec<&mut [Extent]> = groups.filter(|group| group.len() > 1).collect();
+    groups.par_chunks_mut(PREFETCH_COUNT / 4).for_each(|groups| {
+        index
+            .prefetch_symbols(groups.iter().flat_map(|group| group.iter()).map(|extent| extent.id));
+        groups.iter_mut().for_each(|group| sort_group(index, group));
+    });
+}
+
+#[inline]
+fn sort_group(index: &Index<'_, '_>, group: &mut [Extent]) {
+    group.sort_unstable_by_key(nesting);
+    for aliases in group.chunk_by_mut(are_aliases).filter(|aliases| aliases.len() > 1) {
+        let best = (0..aliases.len()).min_by_key(|position| rank(index, aliases[*position].id));
+        aliases.swap(0, best.unwrap_or(0));
     }
 }
 

@@ -13,6 +13,7 @@ use crate::format::elf::SymbolVersions;
 use crate::format::{Binary, RegionContent, Relocations};
 use crate::model::{
     Address, Format, Home, Name, Place, SectionKind, Stage, Suffix, Symbol, SymbolId, SymbolKind,
+    prefetch,
 };
 
 /// A smaller file is read sooner than another thread wakes.
@@ -30,7 +31,7 @@ pub struct Index<'a, 's> {
     versions: SymbolVersions<'a>,
     pub(super) extents: Extents,
     pub(super) stubs: Spans,
-    is_go: bool,
+    pub(super) is_go: bool,
     /// Go and Rust keep a string's length beside the pointer, and no NUL after its bytes.
     pub(super) has_counted_strings: bool,
     /// Of a Wasm object, whose data section holds all kinds of data.
@@ -58,6 +59,7 @@ impl<'a, 's> Index<'a, 's> {
         // Only ELF's extents are read without a warning, whose order would then depend on timing.
         let is_parallel = binary.format() == Format::Elf && binary.source.size() >= PARALLEL_SIZE;
         let ((mut index, early_extents), relocations) = if is_parallel {
+            binary.prepare_symbols();
             let read_symbols = || {
                 let index = Self::of_tables(binary);
                 let extents = extents::read(&index);
@@ -117,9 +119,8 @@ impl<'a, 's> Index<'a, 's> {
 
     /// The size of the longest name of a symbol or a section.
     pub fn longest_name(&self) -> usize {
-        let of_symbols = self.tables().into_iter().flatten().map(|symbol| symbol.name.len());
         let of_sections = self.binary.regions().iter().map(|region| region.name.len());
-        of_symbols.chain(of_sections).max().unwrap_or(0)
+        of_sections.fold(self.extents.longest_name, usize::max)
     }
 
     /// Every entry of every table, whether or not it is a name.
@@ -137,6 +138,13 @@ impl<'a, 's> Index<'a, 's> {
             }
         }
         unreachable!("readers check a symbol's number")
+    }
+
+    /// Brings symbols and the starts of their names into the processor's cache.
+    #[inline]
+    pub(super) fn prefetch_symbols(&self, ids: impl Iterator<Item = SymbolId> + Clone) {
+        let names = ids.map(|id| self.symbol(id).name);
+        prefetch(names.flat_map(|name| [name.first(), name.get(64), name.last()]).flatten());
     }
 
     /// Whether the loader sees the symbol.
@@ -187,7 +195,7 @@ impl<'a, 's> Index<'a, 's> {
     }
 
     /// The run of [`Index::named_spans`] that holds `place`.
-    #[inline]
+    #[inline(always)]
     pub fn name_at(&self, place: Place) -> Option<&Span> {
         self.extents.names.at(place)
     }

@@ -6,7 +6,7 @@ use memchr::memmem;
 
 use super::Index;
 use crate::format::{Binary, PEEK_SIZE};
-use crate::model::{Format, Place, SectionKind, until_nul};
+use crate::model::{Format, Place, SectionKind, is_plain, plain_start, until_nul};
 
 /// A longer literal is cut here, or many references to one would fill the output.
 const MAX_SIZE: usize = PEEK_SIZE;
@@ -15,8 +15,8 @@ const MIN_LIKELY_SIZE: usize = 4;
 
 /// The string at `place`, in a section that holds only strings.
 pub fn at<'a>(binary: &'a Binary<'_>, place: Place) -> Option<&'a [u8]> {
-    let rest = binary.peek(place);
-    (!rest.is_empty()).then(|| c_string(rest))
+    let near = binary.glance(place);
+    (!near.is_empty()).then(|| c_string(binary, place, near))
 }
 
 /// The string at `place` among other constants, if the bytes look like one.
@@ -24,11 +24,19 @@ pub fn likely_at<'a>(binary: &'a Binary<'_>, place: Place) -> Option<&'a [u8]> {
     if !may_hold_strings(binary, place) {
         return None;
     }
-    let rest = binary.peek(place);
-    if !rest.first_chunk::<MIN_LIKELY_SIZE>()?.iter().all(is_printable) {
+    let near = binary.glance(place);
+    if !near.first_chunk::<MIN_LIKELY_SIZE>()?.iter().all(is_printable) {
         return None;
     }
-    Some(c_string(rest)).filter(|string| is_text(string))
+    Some(c_string(binary, place, near)).filter(|string| is_text(string))
+}
+
+/// What both of those give for the usual string: short, of printable ASCII and ended by NUL.
+#[inline(always)]
+pub fn plain_at<'a>(binary: &'a Binary<'_>, place: Place) -> Option<&'a [u8]> {
+    let near = binary.glance(place);
+    let string = plain_start(&near[..near.len().min(MAX_SIZE)]);
+    (near.get(string.len()) == Some(&0) && string.len() >= MIN_LIKELY_SIZE).then_some(string)
 }
 
 /// The text at `target`, if the word after the pointer at `site` may be its length.
@@ -37,11 +45,12 @@ pub fn counted<'a>(binary: &'a Binary<'_>, site: Place, target: Place) -> Option
         return None;
     }
     let word = binary.pointer_size;
-    let length = binary.byte_order.read(binary.peek(site), word, word)?;
+    let length = binary.byte_order.read(binary.glance(site), word, word)?;
     if !(1..=MAX_SIZE as u64).contains(&length) {
         return None;
     }
-    binary.peek(target).get(..length as usize).filter(|string| is_text(string))
+    let near = binary.glance(target).get(..length as usize);
+    near.or_else(|| binary.peek(target).get(..length as usize)).filter(|string| is_text(string))
 }
 
 /// Whether Go or Rust built the file.
@@ -59,11 +68,15 @@ pub fn string_segments(binary: &Binary<'_>) -> Vec<Range<u64>> {
     binary.as_wasm().map(|module| module.string_segments(binary)).unwrap_or_default()
 }
 
-fn c_string(bytes: &[u8]) -> &[u8] {
-    until_nul(&bytes[..bytes.len().min(MAX_SIZE)])
+/// `near` is what a glance at `place` shows.
+fn c_string<'a>(binary: &'a Binary<'_>, place: Place, near: &'a [u8]) -> &'a [u8] {
+    let start = |bytes: &'a [u8]| until_nul(&bytes[..bytes.len().min(MAX_SIZE)]);
+    let string = start(near);
+    if string.len() < near.len() { string } else { start(binary.peek(place)) }
 }
 
-fn may_hold_strings(binary: &Binary<'_>, place: Place) -> bool {
+#[inline(always)]
+pub fn may_hold_strings(binary: &Binary<'_>, place: Place) -> bool {
     let region = binary.region(place);
     match binary.format() {
         Format::Wasm => region.kind == SectionKind::Writable,
@@ -78,5 +91,5 @@ fn is_printable(byte: &u8) -> bool {
 }
 
 fn is_text(bytes: &[u8]) -> bool {
-    super::label::is_plain(bytes) || bytes.iter().all(is_printable) && str::from_utf8(bytes).is_ok()
+    is_plain(bytes) || bytes.iter().all(is_printable) && str::from_utf8(bytes).is_ok()
 }

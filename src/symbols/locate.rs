@@ -98,7 +98,7 @@ impl<'a> Index<'a, '_> {
     }
 
     #[inline]
-    fn is_among_strings(&self, place: Place) -> bool {
+    pub(super) fn is_among_strings(&self, place: Place) -> bool {
         let region = self.binary.region(place);
         if self.string_segments.is_empty() {
             return region.content == RegionContent::Strings;

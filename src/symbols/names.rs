@@ -1,17 +1,22 @@
 //! Symbol names as they are shown. Each is demangled and escaped once, however many records have it.
 
+use std::cell::RefCell;
 use std::sync::OnceLock;
 
 use super::Index;
-use super::label::{Label, is_plain};
-use super::type_names::SharingDemangler;
-use crate::model::{Location, Name, Suffix, terminal_text};
+use super::demangle::write_demangled;
+use super::label::Label;
+use crate::model::{Location, Name, Suffix, SymbolId, is_plain, terminal_text};
 
 const PAGE_SLOTS: usize = 64;
 
+thread_local! {
+    /// A name is put together here, so that it is allocated once and at its size.
+    static DRAFT: RefCell<Vec<u8>> = const { RefCell::new(Vec::new()) };
+}
+
 pub struct Names {
     demangles: bool,
-    demangler: SharingDemangler,
     symbol_count: usize,
     /// A slot for each symbol, and after those one for each symbol's stub. Most files use few of
     /// them, so they come in pages.
@@ -20,7 +25,7 @@ pub struct Names {
 
 struct Shown {
     /// With the version or `@plt`.
-    text: Box<str>,
+    text: Box<[u8]>,
     /// It is all printable ASCII.
     is_plain: bool,
     /// The size of the text before that suffix, or 0 if the name was not demangled.
@@ -32,7 +37,7 @@ impl Names {
     pub fn new(index: &Index<'_, '_>, demangles: bool) -> Self {
         let symbol_count = index.symbol_count();
         let pages = (0..(2 * symbol_count).div_ceil(PAGE_SLOTS)).map(|_| OnceLock::new()).collect();
-        Self { demangles, demangler: SharingDemangler::default(), symbol_count, pages }
+        Self { demangles, symbol_count, pages }
     }
 
     /// Whether names are shown as their source spells them.
@@ -46,7 +51,8 @@ impl Names {
             return None;
         }
         let shown = self.shown(name);
-        (shown.demangled_size > 0).then(|| &shown.text[..shown.demangled_size as usize])
+        let text = str::from_utf8(&shown.text[..shown.demangled_size as usize]).ok();
+        text.filter(|text| !text.is_empty())
     }
 
     /// The best of a location's names: its symbol, its literal, or its section.
@@ -72,9 +78,21 @@ impl Names {
         if matches!(name.suffix, Suffix::None) && !may_be_mangled(name.text) {
             return Label::escaped(name.text);
         }
-        let shown = self.shown(name);
-        let text = shown.text.as_bytes();
-        if shown.is_plain { Label::plain(text) } else { Label::escaped(text) }
+        self.shown(name).label()
+    }
+
+    /// The label of a symbol's start. Once it has been shown, its table is not read again.
+    #[inline(always)]
+    pub(super) fn of_symbol<'n, 'a: 'n>(
+        &'n self,
+        index: &Index<'a, '_>,
+        id: SymbolId,
+    ) -> Label<'n> {
+        let slot = id.0 as usize;
+        match self.pages[slot / PAGE_SLOTS].get().and_then(|page| page[slot % PAGE_SLOTS].get()) {
+            Some(shown) => shown.label(),
+            None => self.of_name(&index.name(id)),
+        }
     }
 
     #[inline]
@@ -87,18 +105,35 @@ impl Names {
     }
 
     fn show(&self, name: &Name<'_>) -> Shown {
-        let demangled = if self.demangles { self.demangler.demangle(name.text) } else { None };
-        let is_demangled = demangled.is_some();
-        let mut text = match demangled {
-            Some(text) if is_plain(text.as_bytes()) => text,
-            Some(text) => terminal_text(text.as_bytes()).into_owned(),
-            None => terminal_text(name.text).into_owned(),
-        };
-        let demangled_size = if is_demangled { text.len() as u32 } else { 0 };
-        let (separator, word) = name.suffix.parts();
-        text += separator;
-        text += &terminal_text(word);
-        Shown { is_plain: text.is_ascii(), text: text.into(), demangled_size }
+        DRAFT.with_borrow_mut(|text| {
+            text.clear();
+            if self.demangles {
+                write_demangled(name.text, text);
+            }
+            let demangled_size = text.len() as u32;
+            if text.is_empty() {
+                push_escaped(text, name.text);
+            }
+            let (separator, word) = name.suffix.parts();
+            text.extend_from_slice(separator.as_bytes());
+            push_escaped(text, word);
+            Shown { is_plain: text.is_ascii(), text: text[..].into(), demangled_size }
+        })
+    }
+}
+
+impl Shown {
+    #[inline(always)]
+    fn label(&self) -> Label<'_> {
+        if self.is_plain { Label::plain(&self.text) } else { Label::escaped(&self.text) }
+    }
+}
+
+fn push_escaped(text: &mut Vec<u8>, name: &[u8]) {
+    if is_plain(name) {
+        text.extend_from_slice(name);
+    } else {
+        text.extend_from_slice(terminal_text(name).as_bytes());
     }
 }
 

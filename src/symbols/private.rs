@@ -30,6 +30,7 @@ pub fn is_private(binary: &Binary<'_>, symbol: &Symbol<'_>) -> bool {
 
 /// Mach-O's `l` labels start an atom, GNU ld marks each input section of a PE file, and XCOFF's
 /// csects are the symbols with a size.
+#[inline(always)]
 pub fn ends_earlier_name(binary: &Binary<'_>, symbol: &Symbol<'_>) -> bool {
     match binary.format() {
         Format::MachO => symbol.name.starts_with(b"l"),

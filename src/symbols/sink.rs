@@ -1,11 +1,15 @@
 //! Where the text of a listing's cells goes.
 
+/// Holds any number with its sign.
+pub const ROOM_SIZE: usize = 32;
+
 /// A buffer that takes bytes at its end.
 pub trait TextSink {
     fn put(&mut self, bytes: &[u8]);
 
-    /// Takes the first `count` of `bytes`. A copy of fixed size needs no call.
-    fn put_first(&mut self, bytes: [u8; 8], count: usize);
+    /// Lends spaces to `fill`, which says how many bytes it wrote and leaves spaces after those.
+    /// Their count is fixed, so writing into them needs no checks.
+    fn put_with(&mut self, fill: impl FnOnce(&mut [u8; ROOM_SIZE]) -> usize);
 
     fn put_spaces(&mut self, count: usize);
 }
@@ -17,10 +21,10 @@ impl TextSink for Vec<u8> {
     }
 
     #[inline]
-    fn put_first(&mut self, bytes: [u8; 8], count: usize) {
-        let end = self.len() + count;
-        self.extend_from_slice(&bytes);
-        self.truncate(end);
+    fn put_with(&mut self, fill: impl FnOnce(&mut [u8; ROOM_SIZE]) -> usize) {
+        let mut room = [b' '; ROOM_SIZE];
+        let size = fill(&mut room);
+        self.extend_from_slice(&room[..size]);
     }
 
     #[inline]
@@ -32,28 +36,33 @@ impl TextSink for Vec<u8> {
 /// Spaces to write over, for text whose size is known. It is twice as fast as a `Vec`, which must be
 /// ready to grow at each step.
 pub struct Blanks<'a> {
-    bytes: &'a mut [u8],
-    used: usize,
+    unused: &'a mut [u8],
 }
 
-impl Blanks<'_> {
+impl<'a> Blanks<'a> {
     /// Appends what `fill` writes to `out`. That must be at most `size` bytes.
     #[inline(always)]
     pub fn append(out: &mut Vec<u8>, size: usize, fill: impl FnOnce(&mut Blanks<'_>)) {
         let start = out.len();
-        // For what `put_first` writes past its end.
-        out.resize(start + size + 8, b' ');
-        let mut blanks = Blanks { bytes: &mut out[start..], used: 0 };
+        out.resize(start + size + ROOM_SIZE, b' ');
+        let mut blanks = Blanks { unused: &mut out[start..] };
         fill(&mut blanks);
-        let end = start + blanks.used;
-        out.truncate(end);
+        let unused_size = blanks.unused.len();
+        out.truncate(out.len() - unused_size);
+    }
+
+    #[inline(always)]
+    fn take(&mut self, size: usize) -> &'a mut [u8] {
+        let (taken, rest) = std::mem::take(&mut self.unused).split_at_mut(size);
+        self.unused = rest;
+        taken
     }
 }
 
 impl TextSink for Blanks<'_> {
     #[inline(always)]
     fn put(&mut self, bytes: &[u8]) {
-        let (size, room) = (bytes.len(), &mut self.bytes[self.used..][..bytes.len()]);
+        let (size, room) = (bytes.len(), self.take(bytes.len()));
         // Two copies of fixed size that overlap take less time than a call.
         match size {
             16..=32 => {
@@ -70,19 +79,17 @@ impl TextSink for Blanks<'_> {
             }
             _ => room.copy_from_slice(bytes),
         }
-        self.used += size;
     }
 
     #[inline(always)]
-    fn put_first(&mut self, bytes: [u8; 8], count: usize) {
-        self.bytes[self.used..][..8].copy_from_slice(&bytes);
-        self.used += count;
-        self.bytes[self.used..][..8].copy_from_slice(&[b' '; 8]);
+    fn put_with(&mut self, fill: impl FnOnce(&mut [u8; ROOM_SIZE]) -> usize) {
+        let size = fill(self.unused.first_chunk_mut().expect("there is room past the text"));
+        self.take(size);
     }
 
     #[inline(always)]
     fn put_spaces(&mut self, count: usize) {
-        self.used += count;
+        self.take(count);
     }
 }
 
@@ -107,7 +114,10 @@ mod tests {
             Blanks::append(&mut out, expected.len(), |blanks| {
                 for (text, count, spaces) in &pieces {
                     blanks.put(text.as_bytes());
-                    blanks.put_first(*b"12345678", *count);
+                    blanks.put_with(|room| {
+                        room[..*count].copy_from_slice(&b"12345678"[..*count]);
+                        *count
+                    });
                     blanks.put_spaces(*spaces);
                 }
             });

@@ -112,6 +112,18 @@ impl Spans {
         self.split(own, place).0.last().filter(|span| place.offset < span.end)
     }
 
+    /// The offsets around `place` that no span holds. It is empty if one holds `place`.
+    pub fn gap_around(&self, place: Place) -> Range<u64> {
+        let own = self.regions.get(place.region as usize);
+        let Some(own) = own.filter(|own| !own.positions.is_empty()) else { return 0..u64::MAX };
+        let (earlier, later) = self.split(own, place);
+        let start = earlier.last().map_or(0, |span| span.end);
+        if place.offset < start {
+            return 0..0;
+        }
+        start..later.first().map_or(u64::MAX, |next| next.from.offset)
+    }
+
     /// The first offset after `place` for which [`Spans::at`] has another answer.
     pub fn next_change(&self, place: Place) -> u64 {
         let own = self.regions.get(place.region as usize);
@@ -123,7 +135,7 @@ impl Spans {
     }
 
     /// A region's spans, of which there is at least one: those that start up to `place`, and the rest.
-    #[inline]
+    #[inline(always)]
     fn split(&self, own: &RegionSpans, place: Place) -> (&[Span], &[Span]) {
         let spans = &self.spans[own.positions.clone()];
         let buckets = &self.buckets[own.positions.clone()];
@@ -208,6 +220,9 @@ mod tests {
                         expected.map(|extent| (extent.id, extent.start))
                     );
                     let at = |offset| spans.at(Place { region, offset });
+                    let gap = spans.gap_around(Place { region, offset });
+                    prop_assert_eq!(gap.contains(&offset), expected.is_none());
+                    prop_assert!(gap.take(33).all(|inside| at(inside).is_none()));
                     prop_assert_eq!(
                         spans.next_change(Place { region, offset }),
                         (offset..33).find(|later| at(*later) != at(offset)).unwrap_or(u64::MAX)

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 use std::io::{self, Write};
+use std::mem::ManuallyDrop;
+use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Result, ensure};
 
@@ -15,11 +17,13 @@ use crate::reloc::Linker;
 use crate::reloc::selection::{RelocSummary, Selection, Tally};
 use crate::report::relocs::{Form, Listing, summary, write_verdicts};
 use crate::scan::{Found, Origin, in_order};
-use crate::symbols::{FrameNamer, Index};
+use crate::symbols::{FrameNamer, Index, Names};
 
 /// Small members of a library are listed side by side, up to this many bytes of them at once.
 const BATCH_SIZE: u64 = 2 << 20;
-const BATCH_PARTS: usize = 128;
+const BATCH_PARTS: usize = 48;
+/// A larger buffer is not used again, or all would grow to the size of the largest member's rows.
+const SPARE_TEXT_SIZE: usize = 16 << 10;
 const NOTHING_VERIFIED: &str = "nothing was verified: no chosen record says enough to be checked";
 
 /// What is left to say once a part's rows are written.
@@ -31,10 +35,10 @@ struct Outcome {
     messages: Vec<Message>,
 }
 
-/// A part whose rows wait for their turn.
+/// A part whose rows wait for their turn. It goes back to the thread that read it, since freeing
+/// another thread's memory makes both wait.
 struct ListedPart {
-    origin: Origin,
-    size: u64,
+    part: FoundPart,
     text: Vec<u8>,
     outcome: io::Result<Outcome>,
 }
@@ -42,11 +46,14 @@ struct ListedPart {
 struct Lister<'a> {
     plan: &'a Plan<'a>,
     debug: DebugAccess,
+    /// Those of the last large part. Freeing them takes a while, and is left until another part comes.
+    spent_names: Mutex<ManuallyDrop<Option<Names>>>,
 }
 
 pub fn run(plan: &Plan<'_>, console: &mut Console) -> Result<()> {
     let args = plan.args;
-    let lister = Lister { plan, debug: DebugAccess::new(&args.debug, &args.parts.open)? };
+    let debug = DebugAccess::new(&args.debug, &args.parts.open)?;
+    let lister = Lister { plan, debug, spent_names: Mutex::default() };
     let mut total = Outcome::default();
     args.parts.open.for_each_binary(&args.files, console, |console, found| {
         lister.list_file(&found, &mut total, console)?;
@@ -101,9 +108,12 @@ impl Outcome {
 }
 
 impl ListedPart {
-    fn write(self, total: &mut Outcome, console: &mut Console) -> io::Result<()> {
+    /// Gives the emptied text, to be used again.
+    fn write(mut self, total: &mut Outcome, console: &mut Console) -> io::Result<Vec<u8>> {
         console.out.write_all(&self.text)?;
-        self.outcome?.finish(&self.origin, total, console)
+        self.outcome?.finish(&self.part.origin, total, console)?;
+        self.text.clear();
+        Ok(if self.text.capacity() <= SPARE_TEXT_SIZE { self.text } else { Vec::new() })
     }
 }
 
@@ -115,9 +125,10 @@ impl Lister<'_> {
         console: &mut Console,
     ) -> io::Result<()> {
         in_order(
-            |part| self.list_aside(part),
+            |(part, text)| self.list_aside(part, text),
             |queue| {
                 let mut pending_size = 0;
+                let mut spare_text = Vec::new();
                 self.plan.args.parts.for_each_part(found, console, |console, part| {
                     let size = part.source.size();
                     let is_alone =
@@ -127,30 +138,30 @@ impl Lister<'_> {
                         || queue.pending() == BATCH_PARTS)
                         && let Some(listed) = queue.pop()
                     {
-                        pending_size -= listed.size;
-                        listed.write(total, console)?;
+                        pending_size -= listed.part.source.size();
+                        spare_text = listed.write(total, console)?;
                     }
                     if is_alone {
                         let outcome = self.list_part(&part, &mut console.out)?;
                         return outcome.finish(&part.origin, total, console);
                     }
                     pending_size += size;
-                    queue.push(part);
+                    queue.push((part, std::mem::take(&mut spare_text)));
                     Ok(())
                 })?;
                 std::iter::from_fn(|| queue.pop())
-                    .try_for_each(|listed| listed.write(total, console))
+                    .try_for_each(|listed| listed.write(total, console).map(drop))
             },
         )
     }
 
-    fn list_aside(&self, part: FoundPart) -> ListedPart {
-        let mut text = Vec::new();
+    fn list_aside(&self, part: FoundPart, mut text: Vec<u8>) -> ListedPart {
         let outcome = self.list_part(&part, &mut text);
-        ListedPart { size: part.source.size(), origin: part.origin, text, outcome }
+        ListedPart { part, text, outcome }
     }
 
     fn list_part(&self, part: &FoundPart, out: &mut impl Write) -> io::Result<Outcome> {
+        self.replace_spent_names(None);
         let binary = match Binary::parse(&part.source) {
             Ok(binary) => binary,
             Err(cause) => return Ok(Outcome::of_failure(&cause)),
@@ -209,15 +220,17 @@ impl Lister<'_> {
             outcome.tally = listing.write(out, title.as_deref(), lines)?;
         }
         if part.source.size() > BATCH_SIZE {
-            // Freeing a large file's names takes a while, and nothing has to wait for it.
-            let names = selection.names;
-            rayon::spawn(|| drop(names));
+            self.replace_spent_names(Some(selection.names));
         }
         let is_wanted = |record: &Reloc| rows.filter.admits_record(index, record);
         if args.verify && !linker.verifies_any(is_wanted) {
             outcome.trouble(NOTHING_VERIFIED.into());
         }
         Ok(outcome)
+    }
+
+    fn replace_spent_names(&self, names: Option<Names>) {
+        **self.spent_names.lock().unwrap_or_else(PoisonError::into_inner) = names;
     }
 
     fn linker<'i, 'a, 's>(&'i self, index: &'i Index<'a, 's>) -> Result<Linker<'i, 'a, 's>> {

@@ -12,8 +12,10 @@ pub(super) mod mips_got;
 mod note;
 mod packed;
 pub(super) mod reloc;
+mod reloc_run;
 mod reloc_table;
 mod symbol;
+mod symbol_entries;
 mod symbol_versions;
 
 use std::sync::OnceLock;

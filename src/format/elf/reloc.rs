@@ -4,6 +4,7 @@ use anyhow::{Result, ensure};
 use foldhash::HashMap;
 
 use super::Elf;
+use super::reloc_run::SoundRun;
 use super::reloc_table::{RawReloc, RelocTable, TableEncoding, TableUse};
 use crate::arch::{Addend, Isa, Numbering, Term, ValueOrigin};
 use crate::format::collector::{Collector, Entry};
@@ -47,16 +48,46 @@ fn read_table(file: &Elf, table: &RelocTable<'_>, collector: &mut Collector<'_, 
     }
     collector.reserve(table.entry_count(binary).unwrap_or(0) as usize)?;
     let first = collector.records().0.len();
-    let mut index = 0;
-    let outcome = table.for_each(file, binary, |entry| {
-        collector.entry(&table.name, index, |collector| add(file, table, entry, collector))?;
-        index += 1;
-        Ok(())
-    });
+    let mut run = SoundRun::NONE;
+    let mut count = 0;
+    let outcome = table.for_each(
+        file,
+        binary,
+        #[inline(always)]
+        |entry| {
+            count += 1;
+            if let Some(record) = run.record(entry)
+                && collector.add_sound(record)
+            {
+                return Ok(());
+            }
+            add_with_checks(file, table, entry, count - 1, &mut run, collector)
+        },
+    );
     if table.encoding == TableEncoding::Rel && binary.arch == Arch::Mips {
         join_halves(collector, first);
     }
     outcome
+}
+
+/// Adds the table's entry at `index` or warns of it. A sound one starts a new `run`.
+#[inline(never)]
+fn add_with_checks(
+    file: &Elf,
+    table: &RelocTable<'_>,
+    entry: RawReloc,
+    index: usize,
+    run: &mut SoundRun,
+    collector: &mut Collector<'_, '_>,
+) -> Result<()> {
+    let binary = collector.binary;
+    collector.entry(&table.name, index, |collector| {
+        add(file, table, entry, collector)?;
+        if let (Some(record), Some(_)) = (collector.records().0.last(), entry.r_addend) {
+            run.follow(binary, table, entry, record);
+        }
+        Ok(())
+    })
 }
 
 #[inline]

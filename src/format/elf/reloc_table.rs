@@ -210,17 +210,9 @@ impl RelocTable<'_> {
         &self,
         file: &Elf,
         binary: &Binary<'_>,
-        mut visit: impl FnMut(RawReloc) -> Result<()>,
+        visit: impl FnMut(RawReloc) -> Result<()>,
     ) -> Result<()> {
         binary.source.check(self.file)?;
-        let type_mask = match binary.arch {
-            // Three types that act in turn, and above them a special symbol.
-            Arch::Mips64 => 0xff_ffff,
-            // The upper bits are a second addend.
-            Arch::Sparc64 => 0xff,
-            _ => u32::MAX,
-        };
-        let visit = |entry: RawReloc| visit(RawReloc { r_type: entry.r_type & type_mask, ..entry });
         if file.is_64 {
             self.decode::<Elf64>(file, binary, visit)
         } else {
@@ -235,6 +227,22 @@ impl RelocTable<'_> {
         mut visit: impl FnMut(RawReloc) -> Result<()>,
     ) -> Result<()> {
         let endian = file.endian;
+        let type_mask = match binary.arch {
+            // Three types that act in turn, and above them a special symbol.
+            Arch::Mips64 => 0xff_ffff,
+            // The upper bits are a second addend.
+            Arch::Sparc64 => 0xff,
+            _ => u32::MAX,
+        };
+        // The usual table gets a loop of its own, in which nothing is decided for each entry.
+        let is_usual = endian == Endianness::Little && type_mask == u32::MAX;
+        if self.encoding == TableEncoding::Rela && is_usual {
+            return for_each_fixed(binary, self.file, |entry: &Header::Rela| {
+                visit(with_addend::<Header>(Crel::from_rela(entry, Endianness::Little, false)))
+            });
+        }
+        let visit: &mut dyn FnMut(RawReloc) -> Result<()> =
+            &mut |entry| visit(RawReloc { r_type: entry.r_type & type_mask, ..entry });
         let is_mips64el = binary.arch == Arch::Mips64 && endian == Endianness::Little;
         let mut visit_fixed = |mut entry: RawReloc| {
             // MIPS64's `r_info` is a 32-bit symbol and four single bytes, in either byte order.

@@ -1,28 +1,34 @@
-//! `.symtab` and `.dynsym`.
+//! Finds `.symtab` and `.dynsym`.
 
-use anyhow::{Context, Error, Result, anyhow, ensure};
-use object::read::elf::{FileHeader, Sym};
-use object::{Endianness, ReadRef, elf};
+use anyhow::{Context, Result};
+use object::elf;
 
-use super::for_linker::SHN_X86_64_LCOMMON;
+use super::symbol_entries::{SymbolTable, TableParts};
 use super::{Elf, Elf32, Elf64};
 use crate::format::Binary;
-use crate::model::{Arch, Binding, FileRange, Home, PREFETCH_COUNT, Symbol, SymbolKind, prefetch};
+use crate::model::{Arch, FileRange, Symbol};
 
-/// A larger string table does not stay in the processor's cache.
-const CACHED_SIZE: usize = 512 << 10;
-
-struct SymbolTable {
-    name: &'static str,
-    entries: FileRange,
-    names: FileRange,
-    /// `.symtab_shndx`, for files with more sections than `st_shndx` can number.
-    section_indices: FileRange,
-}
+/// A smaller table is read as soon by one thread, while another reads the relocations.
+const PARALLEL_TABLE_SIZE: u64 = 1 << 20;
 
 impl Elf {
     pub(in crate::format) fn symbols<'a>(&self, binary: &Binary<'a>) -> Result<Vec<Symbol<'a>>> {
         self.read_symbols(binary, self.table_in_section(binary, elf::SHT_SYMTAB, ".symtab")?)
+    }
+
+    /// The same for a large table without any damage, on all of rayon's threads.
+    pub(in crate::format) fn sound_symbols<'a>(
+        &self,
+        binary: &Binary<'a>,
+    ) -> Option<Vec<Symbol<'a>>> {
+        let table = self.table_in_section(binary, elf::SHT_SYMTAB, ".symtab").ok()??;
+        if table.entries.size < PARALLEL_TABLE_SIZE {
+            None
+        } else if self.is_64 {
+            TableParts::<Elf64>::read(binary, self.endian, &table).ok()?.convert_sound()
+        } else {
+            TableParts::<Elf32>::read(binary, self.endian, &table).ok()?.convert_sound()
+        }
     }
 
     pub(in crate::format) fn dynamic_symbols<'a>(
@@ -137,134 +143,10 @@ impl Elf {
     ) -> Result<Vec<Symbol<'a>>> {
         match table {
             None => Ok(Vec::new()),
-            Some(table) if self.is_64 => convert::<Elf64>(binary, self.endian, &table),
-            Some(table) => convert::<Elf32>(binary, self.endian, &table),
-        }
-    }
-}
-
-/// The bytes that a table's entries refer to.
-struct TableParts<'b, 'a> {
-    binary: &'b Binary<'a>,
-    table: &'b SymbolTable,
-    endian: Endianness,
-    names: &'a [u8],
-    section_indices: &'a [u8],
-}
-
-fn convert<'a, Header: FileHeader<Endian = Endianness>>(
-    binary: &Binary<'a>,
-    endian: Endianness,
-    table: &SymbolTable,
-) -> Result<Vec<Symbol<'a>>> {
-    let bytes = binary.source.bytes(table.entries)?;
-    let entries: &[Header::Sym] =
-        bytes.read_slice_at(0, bytes.len() / size_of::<Header::Sym>()).unwrap_or_default();
-    let names = binary.source.bytes(table.names).context("its string table")?;
-    let section_indices = binary.source.bytes(table.section_indices).context(".symtab_shndx")?;
-    let parts = TableParts { binary, table, endian, names, section_indices };
-
-    let mut symbols = Vec::with_capacity(entries.len());
-    for group in entries.chunks(PREFETCH_COUNT) {
-        if names.len() > CACHED_SIZE {
-            // Mangled names often take three lines of the cache.
-            let starts = group.iter().map(|entry| entry.st_name(endian) as usize);
-            let lines = starts.flat_map(|start| [0, 64, 128].map(|line| start.wrapping_add(line)));
-            prefetch(lines.filter_map(|position| names.get(position)));
-        }
-        let mut name_bytes = 0;
-        for entry in group {
-            let start = entry.st_name(endian) as usize;
-            let name = parts.name_at(start);
-            // A name without an end was searched to the end of the table.
-            name_bytes += name.map_or(names.len().saturating_sub(start), <[u8]>::len) as u64;
-            match (parts.home(symbols.len(), entry), name) {
-                (Ok(home), Some(name)) => symbols.push(symbol(entry, endian, home, name)),
-                (home, _) => {
-                    parts.warn(symbols.len(), home.err(), start);
-                    symbols.push(Symbol::PLACEHOLDER);
-                }
+            Some(table) if self.is_64 => {
+                TableParts::<Elf64>::read(binary, self.endian, &table)?.convert()
             }
+            Some(table) => TableParts::<Elf32>::read(binary, self.endian, &table)?.convert(),
         }
-        binary.source.count_names(name_bytes)?;
-    }
-    Ok(symbols)
-}
-
-impl<'a> TableParts<'_, 'a> {
-    #[inline(always)]
-    fn name_at(&self, start: usize) -> Option<&'a [u8]> {
-        if start == 0 {
-            return Some(b"");
-        }
-        let rest = self.names.get(start..)?;
-        Some(&rest[..memchr::memchr(0, rest)?])
-    }
-
-    #[inline(always)]
-    fn home(&self, index: usize, entry: &impl Sym<Endian = Endianness>) -> Result<Home> {
-        let binary = self.binary;
-        let section = match entry.st_shndx(self.endian) {
-            elf::SHN_UNDEF => return Ok(Home::Undefined),
-            plain if plain.0 < 0xff00 => plain.0.into(),
-            elf::SHN_XINDEX => {
-                let number = binary.byte_order.read(self.section_indices, index * 4, 4);
-                number.context("no entry in .symtab_shndx")? as usize
-            }
-            elf::SHN_COMMON => return Ok(Home::Common),
-            large if large.0 == SHN_X86_64_LCOMMON && binary.arch == Arch::X86_64 => {
-                return Ok(Home::Common);
-            }
-            _ => return Ok(Home::Absolute),
-        };
-        let count = binary.sections.len();
-        if section < count {
-            return Ok(Home::Section(section));
-        }
-        // BOLT leaves stale numbers in the dynamic table, where the loader ignores them.
-        let is_unneeded = count == 0 || self.table.name == ".dynsym";
-        ensure!(is_unneeded, "section {section} does not exist ({count} sections)");
-        Ok(Home::Image)
-    }
-
-    /// Without a fault in its section, the fault is in the entry's name.
-    #[cold]
-    fn warn(&self, index: usize, section_fault: Option<Error>, name_start: usize) {
-        let cause = section_fault.unwrap_or_else(|| {
-            anyhow!("its name at {name_start:#x} does not end within the string table")
-        });
-        self.binary.warn(format_args!("{} entry {index}: {cause:#}", self.table.name));
-    }
-}
-
-#[inline(always)]
-fn symbol<'a>(
-    entry: &impl Sym<Endian = Endianness>,
-    endian: Endianness,
-    home: Home,
-    name: &'a [u8],
-) -> Symbol<'a> {
-    Symbol {
-        name,
-        value: entry.st_value(endian).into(),
-        size: entry.st_size(endian).into(),
-        home,
-        kind: match entry.st_type() {
-            elf::STT_FUNC | elf::STT_GNU_IFUNC => SymbolKind::Function,
-            elf::STT_OBJECT | elf::STT_COMMON => SymbolKind::Data,
-            elf::STT_TLS => SymbolKind::Tls,
-            elf::STT_SECTION => SymbolKind::Section,
-            elf::STT_FILE => SymbolKind::Bookkeeping,
-            _ => SymbolKind::Label,
-        },
-        binding: match entry.st_bind() {
-            elf::STB_LOCAL => Binding::Local,
-            elf::STB_WEAK => Binding::Weak,
-            _ => Binding::Global,
-        },
-        st_other: entry.st_other().0,
-        is_indirect: entry.st_type() == elf::STT_GNU_IFUNC,
-        is_alt_entry: false,
-        toc_role: None,
     }
 }

@@ -5,6 +5,8 @@
 //! addend. Adding 4 to every record is the obvious cure, and names the wrong variable whenever an
 //! immediate follows the field. So that other place, the anchor, is worked out for each record.
 
+use std::ops::Range;
+
 use rayon::prelude::*;
 
 use crate::arch::{Anchor, AnchorQuery, ArmState, Howto, Isa, Term, ValueOrigin};
@@ -52,7 +54,7 @@ pub fn in_code(index: &Index<'_, '_>, is_wanted: fn(&Howto) -> bool) -> Vec<ToAn
         }
     };
     let mut rest = &mut distances[..];
-    let sections = records.chunk_by(|left, right| left.site.region == right.site.region);
+    let sections = index.relocations.by_region().map(|positions| &records[positions]);
     let sections =
         sections.filter_map(|records| Some((records, rest.split_off_mut(..records.len())?)));
     let code =
@@ -111,12 +113,19 @@ pub fn is_in_vtable(index: &Index<'_, '_>, site: Place) -> bool {
     })
 }
 
-/// Whether a record may be an entry of a table whose values count from the table's start.
+/// The positions of the records whose regions are not self-relative.
+pub fn outside_self_relative(index: &Index<'_, '_>) -> impl Iterator<Item = usize> {
+    let (binary, relocations) = (index.binary, &index.relocations);
+    let is_outside = |positions: &Range<usize>| {
+        !is_self_relative(binary.region(relocations.records[positions.start].site))
+    };
+    relocations.by_region().filter(is_outside).flatten()
+}
+
+/// Whether one of those records may be an entry of a table whose values count from the table's start.
 #[inline]
 pub fn may_be_in_table(index: &Index<'_, '_>, record: &Reloc, distance: ToAnchor) -> bool {
-    distance.is_none()
-        && needs_context(index.relocations.howto(record))
-        && !is_self_relative(index.binary.region(record.site))
+    distance.is_none() && needs_context(index.relocations.howto(record))
 }
 
 /// A run of adjacent fields.
@@ -131,7 +140,8 @@ struct FieldRun {
 /// which are the sorted places that other records refer to.
 pub fn in_tables(index: &Index<'_, '_>, starts: &[Place], distances: &mut [ToAnchor]) {
     let mut run: Option<FieldRun> = None;
-    for (record, distance) in index.relocations.records.iter().zip(distances) {
+    for position in outside_self_relative(index) {
+        let (record, distance) = (&index.relocations.records[position], &mut distances[position]);
         if !may_be_in_table(index, record, *distance) {
             continue;
         }

@@ -86,15 +86,11 @@ impl<'i, 'a, 's> Namer<'i, 'a, 's> {
         let may_be_in_table = |position: usize| {
             bias::may_be_in_table(index, &records[position], self.anchors[position])
         };
-        if !(0..records.len()).any(may_be_in_table) {
+        if !bias::outside_self_relative(index).any(may_be_in_table) {
             return;
         }
-        let is_referrer = |position: &usize| {
-            !may_be_in_table(*position)
-                && !bias::is_self_relative(index.binary.region(records[*position].site))
-        };
-        let mut starts: Vec<Place> = (0..records.len())
-            .filter(is_referrer)
+        let mut starts: Vec<Place> = bias::outside_self_relative(index)
+            .filter(|position| !may_be_in_table(*position))
             .filter_map(|position| self.place_of(self.own_target(position, 0)?.target))
             .collect();
         starts.sort_unstable();
@@ -105,12 +101,6 @@ impl<'i, 'a, 's> Namer<'i, 'a, 's> {
     #[inline(always)]
     pub fn location(&self, position: usize) -> Option<Location<'a>> {
         self.location_of(&self.index.relocations.records[position], self.fold(position)?)
-    }
-
-    /// The same for a record of which [`Namer::pointed_place`] knows the place.
-    #[inline(always)]
-    pub fn location_of_place(&self, record: &Reloc, place: Place) -> Option<Location<'a>> {
-        self.location_of(record, Folded { target: Target::Place(place), is_guess: false })
     }
 
     #[inline(always)]
@@ -149,6 +139,7 @@ impl<'i, 'a, 's> Namer<'i, 'a, 's> {
     }
 
     /// `None` if the target is not in this file.
+    #[inline]
     pub fn place_of(&self, target: Target) -> Option<Place> {
         match target {
             Target::Symbol(id, distance) => {
@@ -159,6 +150,7 @@ impl<'i, 'a, 's> Namer<'i, 'a, 's> {
     }
 
     /// The addend as recorded, or as the final bytes imply it.
+    #[inline]
     pub fn addend(&self, record: &Reloc) -> Option<i64> {
         if record.addend_is_lost {
             addend::recovered(self.index, self.quirks, record)
@@ -207,22 +199,27 @@ impl<'i, 'a, 's> Namer<'i, 'a, 's> {
         let relocations = &self.index.relocations;
         let record = &relocations.records[position];
         let howto = relocations.howto(record);
-        if howto.term == Term::HighPart {
+        let is_subtrahend = howto.combine == Combine::Subtract
+            && position > 0
+            && relocations.records[position - 1].site == record.site;
+        let (naming_position, beyond) = if howto.term == Term::HighPart {
             let high = pairs::high_part(self.index, record)?;
-            return self.own_target(high.position, high.beyond);
+            (high.position, high.beyond)
+        } else if is_subtrahend {
+            (position - 1, 0)
+        } else {
+            (position, 0)
+        };
+        let own = self.own_target(naming_position, beyond)?;
+        if howto.term == Term::HighPart || is_subtrahend {
+            return Some(own);
         }
-        if howto.combine == Combine::Subtract
-            && let Some(first) = position.checked_sub(1)
-            && relocations.records[first].site == record.site
-        {
-            return self.own_target(first, 0);
-        }
-        let own = self.own_target(position, 0)?;
         self.through_address_table(record, own.target).or(Some(own))
     }
 
     /// PowerPC code loads an address from a slot that the compiler made, and whose own record names
     /// the target.
+    #[inline]
     fn through_address_table(&self, record: &Reloc, target: Target) -> Option<Folded> {
         let binary = self.index.binary;
         let slot = if binary.format() == Format::Xcoff && self.names_toc_slot(record) {
@@ -242,6 +239,7 @@ impl<'i, 'a, 's> Namer<'i, 'a, 's> {
     }
 
     /// The target of the record at `position` alone, plus `beyond` bytes.
+    #[inline(always)]
     fn own_target(&self, position: usize, beyond: i64) -> Option<Folded> {
         let (index, record) = (self.index, &self.index.relocations.records[position]);
         let howto = index.relocations.howto(record);
@@ -271,6 +269,7 @@ impl<'i, 'a, 's> Namer<'i, 'a, 's> {
     /// Whether a record points outside the mergeable string or constant that its label starts, as
     /// `"wanted"[n - 1]` does. Linkers move each of those alone, so what lies there in the object
     /// is not meant.
+    #[inline]
     fn is_outside_constant(&self, label: SymbolId, distance: i64) -> bool {
         let (binary, symbol) = (self.index.binary, self.index.symbol(label));
         if distance == 0 || binary.is_linked() || symbol.kind == SymbolKind::Section {

@@ -24,6 +24,7 @@ pub struct Bound {
 
 impl Resolver<'_, '_, '_> {
     /// What the loader adds to addresses for a record of this stage.
+    #[inline]
     pub fn slide(&self, stage: Stage) -> u64 {
         match stage {
             Stage::Link => 0,
@@ -32,6 +33,7 @@ impl Resolver<'_, '_, '_> {
     }
 
     /// The address of a referent, or who else decides it.
+    #[inline]
     pub fn bind(&self, referent: Referent, stage: Stage) -> Result<Bound, Status> {
         match referent {
             Referent::None => Ok(Bound { size: Some(0), ..Bound::default() }),
@@ -40,6 +42,7 @@ impl Resolver<'_, '_, '_> {
         }
     }
 
+    #[inline]
     fn bind_place(&self, place: Place, stage: Stage) -> Bound {
         Bound {
             address: self.layout.address(place).wrapping_add(self.slide(stage)),
@@ -49,6 +52,7 @@ impl Resolver<'_, '_, '_> {
         }
     }
 
+    #[inline]
     fn bind_symbol(&self, symbol: &Symbol<'_>, stage: Stage) -> Result<Bound, Status> {
         let binary = self.index.binary;
         if symbol.binding != Binding::Local

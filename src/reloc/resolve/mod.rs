@@ -46,6 +46,7 @@ impl<'i, 'a, 's> Resolver<'i, 'a, 's> {
     }
 
     /// The status and value of the record at `position`.
+    #[inline(always)]
     pub fn resolve(&self, position: usize) -> Resolution {
         let record = &self.index.relocations.records[position];
         match self.index.relocations.howto(record).term {
@@ -88,18 +89,24 @@ impl<'i, 'a, 's> Resolver<'i, 'a, 's> {
         }
         let group = &relocations.records[relocations.at(record.site)];
         for member in group.iter().filter(|member| relocations.howto(member).term != Term::Marker) {
-            let sum = self.sum(member)?;
+            let sum = self.sum_of_other(member)?;
             value = match sum.howto.combine {
                 Combine::Set => sum.value,
                 Combine::Add => value.wrapping_add(sum.value),
                 Combine::Subtract => value.wrapping_sub(sum.value),
             };
         }
-        let own = self.sum(record)?;
+        let own = self.sum_of_other(record)?;
         let howto = Howto { range: relocations.howto(&group[0]).range, ..own.howto };
         Ok(Sum { value, is_shared: true, howto, ..own })
     }
 
+    #[inline(never)]
+    fn sum_of_other(&self, record: &Reloc) -> Result<Sum, Status> {
+        self.sum(record)
+    }
+
+    #[inline(always)]
     fn sum(&self, record: &Reloc) -> Result<Sum, Status> {
         let howto = self.index.relocations.howto(record);
         match howto.term {
@@ -119,7 +126,7 @@ impl<'i, 'a, 's> Resolver<'i, 'a, 's> {
 
     fn low_sum(&self, record: &Reloc, howto: &Howto) -> Result<Sum, Status> {
         let high = pairs::high_part(self.index, record).ok_or(Status::Unsupported)?;
-        let sum = self.sum(high.record)?;
+        let sum = self.sum_of_other(high.record)?;
         Ok(Sum {
             howto: Howto { origin: sum.howto.origin, ..*howto },
             addend: sum.addend.wrapping_add(high.beyond),
@@ -129,6 +136,7 @@ impl<'i, 'a, 's> Resolver<'i, 'a, 's> {
     }
 
     /// The variant of `howto` for the instruction at `field` and for what `record` names.
+    #[inline(always)]
     pub fn adapted(&self, record: &Reloc, howto: Howto, field: Place) -> Howto {
         if howto.adapt.is_none() {
             return howto;
@@ -139,6 +147,7 @@ impl<'i, 'a, 's> Resolver<'i, 'a, 's> {
     }
 
     /// The quantity that the addend is added to.
+    #[inline(always)]
     pub fn term(&self, record: &Reloc, howto: &Howto) -> Result<i64, Status> {
         let deferred = deferred(record);
         Ok(match howto.term {
@@ -169,6 +178,7 @@ impl<'i, 'a, 's> Resolver<'i, 'a, 's> {
     }
 
     /// An IFUNC's own address is that of its resolver, which no record means.
+    #[inline(always)]
     fn direct(&self, record: &Reloc) -> Result<Bound, Status> {
         let bound = self.bind(record.referent, record.stage)?;
         if bound.is_indirect { Err(deferred(record)) } else { Ok(bound) }
@@ -209,6 +219,7 @@ impl<'i, 'a, 's> Resolver<'i, 'a, 's> {
     }
 
     /// Measures `term + addend` from the origin that `howto` names, with P at `site`.
+    #[inline(always)]
     pub fn complete(
         &self,
         record: &Reloc,
@@ -236,6 +247,7 @@ impl<'i, 'a, 's> Resolver<'i, 'a, 's> {
         Ok(Sum { howto, term, addend, origin, value, bits, is_shared: false, is_difference })
     }
 
+    #[inline(always)]
     fn origin(
         &self,
         record: &Reloc,
@@ -259,6 +271,7 @@ impl<'i, 'a, 's> Resolver<'i, 'a, 's> {
     }
 
     /// Whether the value of `record` suits a field of `width` bytes.
+    #[inline(always)]
     pub fn status_of(&self, record: &Reloc, sum: &Sum, width: usize) -> Status {
         let limits = sum.howto.limits(width, sum.bits);
         let fits = limits.is_none_or(|limits| limits.contains(&sum.value));
@@ -271,6 +284,7 @@ impl<'i, 'a, 's> Resolver<'i, 'a, 's> {
         }
     }
 
+    #[inline(always)]
     fn check(&self, record: &Reloc, sum: Sum) -> Resolution {
         let Some(old) = self.old_bytes(record, &sum) else { return Status::Unsupported.into() };
         Resolution { status: self.status_of(record, &sum, old.len()), sum: Some(sum) }

@@ -1,7 +1,7 @@
 //! What both kinds of text say of a row.
 
 use super::Listing;
-use crate::reloc::{Row, Status, Verification};
+use crate::reloc::{Resolution, Row, Status, Verification};
 use crate::report::Tone;
 use crate::symbols::{Label, TextSink, hex_width, push_hex};
 
@@ -13,9 +13,9 @@ pub enum ValueCell {
 }
 
 impl ValueCell {
-    #[inline]
-    pub fn of(row: &Row<'_, '_>) -> Self {
-        match (row.resolution.status, &row.resolution.sum) {
+    #[inline(always)]
+    pub fn of(resolution: &Resolution) -> Self {
+        match (resolution.status, &resolution.sum) {
             (Status::Resolved, Some(sum)) => {
                 let value = sum.shown_value();
                 Self::Number { is_negative: value < 0, magnitude: value.unsigned_abs() as u64 }
@@ -24,6 +24,7 @@ impl ValueCell {
         }
     }
 
+    #[inline(always)]
     pub fn width(self) -> usize {
         match self {
             Self::Number { is_negative, magnitude } => {

@@ -8,7 +8,7 @@ use super::pending::{MAX_WIDTH, PendingRow, PendingRows, Widths};
 use super::{Chunk, Listing};
 use crate::model::terminal_text;
 use crate::report::{Palette, Tone};
-use crate::symbols::{Blanks, FrameNamer, TextSink, push_hex};
+use crate::symbols::{Blanks, FrameNamer, Label, TextSink, push_hex};
 
 const TITLES: [&str; 6] = ["OFFSET", "SITE", "TYPE", "TARGET", "VALUE", "VERDICT"];
 const GAP: usize = 2;
@@ -24,9 +24,13 @@ impl Listing<'_, '_, '_> {
         chunk.tally = tally;
         let mut remarks = remarks.iter();
         for section in rows.chunk_by(|one, other| one.region == other.region) {
-            let widths = column_widths(section);
-            self.write_heading(section[0].region, &widths, chunk);
-            self.write_rows(section, &widths, &mut remarks, &mut chunk.bytes);
+            let shape = Shape::of(section);
+            self.write_heading(section[0].region, &shape.widths, chunk);
+            if shape.is_plain && self.options.palette.heading.is_plain() {
+                write_plain_rows(section, &shape, &mut chunk.bytes);
+            } else {
+                self.write_rows(section, &shape.widths, &mut remarks, &mut chunk.bytes);
+            }
         }
     }
 
@@ -62,9 +66,6 @@ impl Listing<'_, '_, '_> {
         out: &mut Vec<u8>,
     ) {
         let palette = Some(&self.options.palette);
-        if self.options.palette.heading.is_plain() && rows.iter().all(PendingRow::is_plain) {
-            return write_plain_rows(rows, widths, out);
-        }
         for row in rows {
             row.write(out, widths, palette);
             for Remark { tone, text } in remarks.take(row.remark_count as usize) {
@@ -76,46 +77,46 @@ impl Listing<'_, '_, '_> {
     }
 }
 
-#[inline(never)]
-fn write_plain_rows(rows: &[PendingRow<'_>], widths: &Widths, out: &mut Vec<u8>) {
-    let usual_size: usize = widths.iter().map(|width| usize::from(*width) + GAP).sum();
-    let size_of = |row: &PendingRow<'_>| {
-        let verdict = row.verdict.map_or(0, |verdict| verdict.name().len());
-        GAP + usual_size + row.excess_size() + verdict + 1
-    };
-    Blanks::append(out, rows.iter().map(size_of).sum(), |blanks| {
+/// What the rows of one section need.
+struct Shape {
+    widths: Widths,
+    /// The size of the cells that are too wide for their columns.
+    excess_size: usize,
+    /// Each row is one line without a verdict, of as many bytes as characters.
+    is_plain: bool,
+}
+
+impl Shape {
+    fn of(rows: &[PendingRow<'_>]) -> Self {
+        const TOO_WIDE: u64 = 1 << (MAX_WIDTH + 1);
+        // For each column, a bit for each width that occurs in it.
+        let mut seen: [u64; 5] = std::array::from_fn(|column| 1 << TITLES[column].len());
+        let (mut excess_size, mut is_plain) = (0, true);
         for row in rows {
-            row.write(blanks, widths, None);
+            for (bits, width) in seen.iter_mut().zip(&row.widths) {
+                *bits |= 1 << width;
+            }
+            excess_size += row.excess_size;
+            is_plain &= row.site.is_plain() & row.target.is_plain();
+            is_plain &= (row.remark_count == 0) & row.verdict.is_none();
+        }
+        Self { widths: seen.map(|bits| (bits & !TOO_WIDE).ilog2() as u8), excess_size, is_plain }
+    }
+}
+
+#[inline(never)]
+fn write_plain_rows(rows: &[PendingRow<'_>], shape: &Shape, out: &mut Vec<u8>) {
+    let cells_size: usize = shape.widths.iter().map(|width| GAP + usize::from(*width)).sum();
+    let size = rows.len() * (cells_size + "\n".len()) + shape.excess_size;
+    Blanks::append(out, size, |blanks| {
+        for row in rows {
+            row.write(blanks, &shape.widths, None);
         }
     });
 }
 
-fn column_widths(rows: &[PendingRow<'_>]) -> Widths {
-    const TOO_WIDE: u64 = 1 << (MAX_WIDTH + 1);
-    // For each column, a bit for each width that occurs in it.
-    let mut seen: [u64; 5] = std::array::from_fn(|column| 1 << TITLES[column].len());
-    for row in rows {
-        for (bits, width) in seen.iter_mut().zip(&row.widths) {
-            *bits |= 1 << width;
-        }
-    }
-    seen.map(|bits| (bits & !TOO_WIDE).ilog2() as u8)
-}
-
 impl PendingRow<'_> {
-    /// Whether it is one line, of as many bytes as characters.
-    fn is_plain(&self) -> bool {
-        self.remark_count == 0 && self.site.is_plain() && self.target.is_plain()
-    }
-
-    /// The size of the cells that are too wide for a column.
-    fn excess_size(&self) -> usize {
-        if self.widths.iter().all(|width| usize::from(*width) <= MAX_WIDTH) {
-            return 0;
-        }
-        self.site.width() + self.kind.name.len() + self.target.width()
-    }
-
+    /// Without a palette, the row must be plain.
     #[inline(always)]
     fn write(&self, out: &mut impl TextSink, widths: &Widths, palette: Option<&Palette>) {
         let padding =
@@ -126,23 +127,28 @@ impl PendingRow<'_> {
         push_hex(out, self.offset);
         end_style(out, palette, Tone::Faint);
         out.put_spaces(padding(0));
-        self.site.push(out);
+        push_label(out, palette, &self.site);
         out.put_spaces(padding(1));
         push_text(out, palette, Tone::Faint, &self.kind.name);
         out.put_spaces(padding(2));
         start_style(out, palette, target_tone);
-        self.target.push(out);
+        push_label(out, palette, &self.target);
         end_style(out, palette, target_tone);
         out.put_spaces(padding(3));
         start_style(out, palette, self.value.tone());
         self.value.push(out);
         end_style(out, palette, self.value.tone());
-        if let Some(verdict) = self.verdict {
+        if let (Some(verdict), Some(_)) = (self.verdict, palette) {
             out.put_spaces(padding(4));
             push_text(out, palette, verdict_tone(verdict), verdict.name());
         }
         out.put(b"\n");
     }
+}
+
+#[inline(always)]
+fn push_label(out: &mut impl TextSink, palette: Option<&Palette>, label: &Label<'_>) {
+    if palette.is_some() { label.push(out) } else { label.push_plain(out) }
 }
 
 #[inline(always)]

@@ -171,7 +171,7 @@ impl<'l, 'a, 's> Listing<'l, 'a, 's> {
     }
 
     /// An offset into its section in an object, and an address in a linked file.
-    #[inline]
+    #[inline(always)]
     fn offset(&self, site: Place) -> u64 {
         let binary = self.index().binary;
         if binary.is_linked() { binary.address_of(site).0 } else { site.offset }

@@ -15,7 +15,7 @@ use crate::reloc::selection::Tally;
 use crate::reloc::{Row, Status, Verification};
 use crate::report::Tone;
 use crate::report::frames::frame_lines;
-use crate::symbols::{FrameNamer, Label, hex_width};
+use crate::symbols::{FrameNamer, Label, PointeeLabels, hex_width};
 
 /// A longer cell pushes the rest of its own row along, and widens no other.
 pub const MAX_WIDTH: usize = 48;
@@ -44,6 +44,8 @@ pub struct PendingRow<'l> {
     pub remark_count: u32,
     /// Of its own cells. One more than [`MAX_WIDTH`] stands for any larger.
     pub widths: Widths,
+    /// The size of its cells that are too wide for a column.
+    pub excess_size: usize,
 }
 
 impl<'l, 'a> Listing<'l, 'a, '_> {
@@ -53,68 +55,93 @@ impl<'l, 'a> Listing<'l, 'a, '_> {
         positions: Range<usize>,
         lines: Option<&FrameNamer<'_>>,
     ) -> PendingRows<'l> {
-        let mut rows = Vec::with_capacity(positions.len());
-        let mut remarks = Vec::new();
+        let mut pending = PendingRows {
+            rows: Vec::with_capacity(positions.len()),
+            remarks: Vec::new(),
+            tally: Tally::default(),
+        };
         let options = self.selection.options;
         let is_plain_listing = lines.is_none()
             && !self.options.explains
             && !options.verifies
             && options.filter.is_empty();
-        let mut sites = SiteLabels::new(self.index(), &self.selection.names);
-        let mut rest = positions;
-        let mut tally = Tally::default();
-        while !rest.is_empty() {
-            let mut others = rest.clone();
-            if is_plain_listing {
-                others.start += self.add_pointer_rows(rest.clone(), &mut sites, &mut rows);
-                others.end = self.next_pointer(others.clone());
-            }
-            rest.start = others.end;
-            tally.add(self.selection.for_each_row(others, |row| {
-                let remark_count = self.gather_remarks(row, lines, &mut remarks);
-                let (site, target) =
-                    (self.selection.names.label(&row.site), self.target_label(row));
-                let pending =
-                    rows.push_mut(self.pending_row(row.record, site, target, ValueCell::of(row)));
-                pending.has_target = row.target.is_some();
-                pending.verdict = row.verdict;
-                pending.remark_count = remark_count;
-            }));
+        if !is_plain_listing {
+            self.add_whole_rows(positions, lines, &mut pending);
+            return pending;
         }
-        PendingRows { rows, remarks, tally }
+        let mut sites = SiteLabels::new(self.index(), &self.selection.names);
+        let mut pointees = PointeeLabels::new(self.index(), &self.selection.names);
+        let mut rest = positions;
+        loop {
+            rest.start +=
+                self.add_pointer_rows(rest.clone(), &mut sites, &mut pointees, &mut pending.rows);
+            let Some(position) = rest.next() else { return pending };
+            self.add_plain_row(position, &mut sites, &mut pending);
+        }
     }
 
-    /// Adds the loader's plain pointers with which `positions` starts, and counts them. A library has long
-    /// runs of them, and making a whole [`Row`] of each would double their cost.
+    /// Adds the plain pointers with which `positions` starts, and counts them. They come in long runs.
     #[inline(never)]
     fn add_pointer_rows(
         &self,
         positions: Range<usize>,
         sites: &mut SiteLabels<'l, 'a, '_>,
+        pointees: &mut PointeeLabels<'l, 'a, '_>,
         rows: &mut Vec<PendingRow<'l>>,
     ) -> usize {
-        let (linker, names) = (self.selection.linker, &self.selection.names);
         let earlier_rows = rows.len();
-        for record in &self.index().relocations.records[positions] {
-            let Some(place) = linker.runtime_pointer(record) else { break };
-            let location = linker.folder.location_of_place(record, place);
-            let target = match &location {
-                Some(location) => names.label(location),
-                None => Label::NONE,
+        for position in positions {
+            let record = &self.index().relocations.records[position];
+            let Some(pointer) = self.selection.linker.plain_pointer(position) else { break };
+            let Some(target) = pointees.label(record.site, pointer.target) else { break };
+            let value = match pointer.value {
+                Some(magnitude) => ValueCell::Number { is_negative: false, magnitude },
+                None => ValueCell::Lacking(Status::Runtime),
             };
-            let (site, value) = (sites.label(record.site), ValueCell::Lacking(Status::Runtime));
-            rows.push_mut(self.pending_row(record, site, target, value)).has_target =
-                location.is_some();
+            rows.push(self.pending_row(record, sites.label(record.site), target, value));
         }
         rows.len() - earlier_rows
     }
 
-    /// The first of `positions` that is such a pointer, or else their end.
-    fn next_pointer(&self, positions: Range<usize>) -> usize {
-        let records = &self.index().relocations.records;
-        let is_pointer =
-            |position: &usize| self.selection.linker.runtime_pointer(&records[*position]).is_some();
-        positions.clone().find(is_pointer).unwrap_or(positions.end)
+    /// Adds a record of any kind, when no more is asked than its columns.
+    #[inline(never)]
+    fn add_plain_row(
+        &self,
+        position: usize,
+        sites: &mut SiteLabels<'l, 'a, '_>,
+        pending: &mut PendingRows<'l>,
+    ) {
+        let (linker, names) = (self.selection.linker, &self.selection.names);
+        let resolution = linker.resolve(position);
+        if resolution.status.is_fault() {
+            return self.add_whole_rows(position..position + 1, None, pending);
+        }
+        let value = ValueCell::of(&resolution);
+        let record = &self.index().relocations.records[position];
+        let location = linker.folder.location(position);
+        let target = location.as_ref().map_or(Label::NONE, |location| names.label(location));
+        let row = self.pending_row(record, sites.label(record.site), target, value);
+        pending.rows.push(PendingRow { has_target: location.is_some(), ..row });
+    }
+
+    /// Adds the selected records, with their verdicts and remarks.
+    #[inline(never)]
+    fn add_whole_rows(
+        &self,
+        positions: Range<usize>,
+        lines: Option<&FrameNamer<'_>>,
+        pending: &mut PendingRows<'l>,
+    ) {
+        let tally = self.selection.for_each_row(positions, |row| {
+            let (site, target) = (self.selection.names.label(&row.site), self.target_label(row));
+            pending.rows.push(PendingRow {
+                has_target: row.target.is_some(),
+                verdict: row.verdict,
+                remark_count: self.gather_remarks(row, lines, &mut pending.remarks),
+                ..self.pending_row(row.record, site, target, ValueCell::of(&row.resolution))
+            });
+        });
+        pending.tally.add(tally);
     }
 
     /// Gives their count.
@@ -148,7 +175,9 @@ impl<'l, 'a> Listing<'l, 'a, '_> {
         let (offset, kind) = (self.offset(record.site), self.index().relocations.type_of(record));
         let widths =
             [hex_width(offset), site.width(), kind.name.len(), target.width(), value.width()];
+        let too_wide = widths.iter().filter(|width| **width > MAX_WIDTH);
         PendingRow {
+            excess_size: too_wide.sum(),
             region: record.site.region,
             offset,
             site,

@@ -79,7 +79,7 @@ impl<'a> Listing<'_, 'a, '_> {
         widths.offset = widths.offset.max(hex_width(self.offset(row.record.site)));
         widths.within = widths.within.max(within_site(&row.site).len());
         widths.kind = widths.kind.max(self.index().relocations.type_of(row.record).name.len());
-        widths.value = widths.value.max(ValueCell::of(row).width());
+        widths.value = widths.value.max(ValueCell::of(&row.resolution).width());
     }
 
     fn add_headings(
@@ -118,7 +118,7 @@ impl<'a> Listing<'_, 'a, '_> {
     }
 
     fn add_row(&self, text: &mut String, row: &Row<'_, 'a>, widths: &SectionColumns) {
-        let value = ValueCell::of(row);
+        let value = ValueCell::of(&row.resolution);
         let mut value_text = Vec::new();
         value.push(&mut value_text);
         let mut used = ROW_INDENT;

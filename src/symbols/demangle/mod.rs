@@ -1,8 +1,17 @@
 //! Rust, C++ and MSVC names as their source spells them.
+//!
+//! Three crates know the three schemes. A library's listing has tens of thousands of names, and the
+//! crates would take a quarter of its time. So the common forms are read here first, in one pass.
+
+mod common_itanium;
+mod common_rust;
+mod itanium_cost;
+mod msvc_cost;
+mod speller;
 
 use std::fmt::{self, Write};
 
-use super::{itanium_cost, msvc_cost};
+use crate::model::{is_plain, terminal_text};
 
 /// Back-references let a short name stand for an enormous one. Past this it stays mangled.
 const MAX_DEMANGLED_SIZE: usize = 32 << 10;
@@ -11,20 +20,51 @@ const MAX_MSVC_SIZE: usize = 4096;
 
 /// `None` for a name that is not mangled, is mangled wrongly, or would cost too much.
 pub fn demangle(name: &[u8]) -> Option<String> {
+    let name = mangled_part(name)?;
+    let mut text = Vec::with_capacity(2 * name.len());
+    match write_common(name, &mut text) {
+        Some(()) => String::from_utf8(text).ok(),
+        None => by_crate(name),
+    }
+}
+
+/// The same into an empty buffer, and escaped for a terminal. Without a result the buffer stays empty.
+pub(super) fn write_demangled(name: &[u8], text: &mut Vec<u8>) {
+    let Some(name) = mangled_part(name) else { return };
+    if write_common(name, text).is_none() {
+        text.clear();
+        let demangled = by_crate(name).unwrap_or_default();
+        text.extend_from_slice(terminal_text(demangled.as_bytes()).as_bytes());
+    }
+}
+
+fn mangled_part(name: &[u8]) -> Option<&[u8]> {
     // Mach-O and 32-bit Windows put another underscore first.
     let name = match name {
         [b'_', b'_', b'Z' | b'R', ..] => &name[1..],
         [b'_', b'Z' | b'R', ..] | [b'?', ..] => name,
         _ => return None,
     };
-    if name.len() > MAX_DEMANGLED_SIZE {
+    (name.len() <= MAX_DEMANGLED_SIZE).then_some(name)
+}
+
+fn write_common(name: &[u8], text: &mut Vec<u8>) -> Option<()> {
+    if !is_plain(name) {
         return None;
     }
+    match name {
+        [b'_', b'R', rest @ ..] => common_rust::write(rest, text),
+        [b'_', b'Z', rest @ ..] if !has_rust_hash(name) => common_itanium::write(rest, text),
+        _ => None,
+    }
+}
+
+fn by_crate(name: &[u8]) -> Option<String> {
     let name = str::from_utf8(name).ok()?;
     let mut text = Bounded(String::with_capacity(2 * name.len()));
     if name.starts_with('?') {
         write_msvc(name, &mut text)?;
-    } else if is_rust(name)
+    } else if (name.starts_with("_R") || has_rust_hash(name.as_bytes()))
         && let Ok(rust) = rustc_demangle::try_demangle(name)
     {
         // Rust's demangler reads a name once and prints at each step, so the size bounds its time.
@@ -93,10 +133,11 @@ pub fn without_parameters(demangled: &str) -> &str {
 }
 
 /// Rust's older scheme is valid C++ too, and differs by the hash at its end.
-fn is_rust(name: &str) -> bool {
-    let hash = |at: usize| name.as_bytes().get(at + 3..at + 20);
+fn has_rust_hash(name: &[u8]) -> bool {
     let is_hash = |hash: &[u8]| hash[16] == b'E' && hash[..16].iter().all(u8::is_ascii_hexdigit);
-    name.starts_with("_R") || name.rfind("17h").and_then(hash).is_some_and(is_hash)
+    let mut marks = memchr::memrchr_iter(b'h', name);
+    let mark = marks.find(|at| name[..*at].ends_with(b"17"));
+    mark.and_then(|at| name.get(at + 1..at + 18)).is_some_and(is_hash)
 }
 
 struct Bounded(String);
