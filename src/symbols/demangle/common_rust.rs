@@ -194,7 +194,6 @@ impl<'s> RustName<'s> {
     fn back_reference(&mut self, item: impl FnOnce(&mut Self) -> Option<()>) -> Option<()> {
         let own_position = self.speller.position - 1;
         let earlier = usize::try_from(self.base_62()?).ok().filter(|at| *at < own_position)?;
-        // Text that is thrown away would not count against the limit on size, which bounds the time.
         if !self.is_hidden {
             let after = std::mem::replace(&mut self.speller.position, earlier);
             item(self)?;
@@ -273,4 +272,61 @@ fn basic_type(code: u8) -> Option<&'static str> {
         b'z' => "!",
         _ => return None,
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    /// The names are rustc's, and the spellings those of `llvm-cxxfilt`.
+    const SPELLINGS: &[(&str, &str)] = &[
+        (
+            "_RINvCs2OpA4fNwd7R_1r4takeDNtB2_4DrawNtNtCsgEmfK2I1SDS_4core6marker4SendEL_EB2_",
+            "r::take::<dyn r::Draw + core::marker::Send>",
+        ),
+        (
+            "_RINvCs2OpA4fNwd7R_1r4takeTQShPAlj4_TcEEEB2_",
+            "r::take::<(&mut [u8], *const [i32; 4], (char,))>",
+        ),
+        (
+            "_RNCNvMs_Cs2OpA4fNwd7R_1rINtB6_4GridhKj3_Kb1_E3get0B6_",
+            "<r::Grid<u8, 3, true>>::get::{closure#0}",
+        ),
+        (
+            "_RNvYINtCs2OpA4fNwd7R_1r4GridhKj3_Kb1_ENtB5_4Draw4drawB5_",
+            "<r::Grid<u8, 3, true> as r::Draw>::draw",
+        ),
+    ];
+
+    fn spelling(name: &str) -> Option<String> {
+        let mut text = Vec::new();
+        super::write(&name.as_bytes()["_R".len()..], &mut text)?;
+        Some(String::from_utf8(text).unwrap())
+    }
+
+    #[test]
+    fn names_are_spelt_as_llvm_spells_them() {
+        for (name, expected) in SPELLINGS {
+            assert_eq!(spelling(name).as_deref(), Some(*expected));
+        }
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 4000, ..crate::testing::seeded() })]
+
+        #[test]
+        fn changed_name_is_refused_or_spelt_as_the_crate_spells_it(
+            (name, _) in prop::sample::select(SPELLINGS),
+            start in any::<prop::sample::Index>(),
+            removed in 0..3usize,
+            added in "[A-Za-z0-9_]{0,2}",
+        ) {
+            let mut name = name.to_owned();
+            let start = "_R".len() + start.index(name.len() - "_R".len());
+            name.replace_range(start..name.len().min(start + removed), &added);
+            if let Some(text) = spelling(&name) {
+                prop_assert_eq!(text, format!("{:#}", rustc_demangle::demangle(&name)));
+            }
+        }
+    }
 }

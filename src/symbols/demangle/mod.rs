@@ -1,7 +1,8 @@
 //! Rust, C++ and MSVC names as their source spells them.
 //!
 //! Three crates know the three schemes. A library's listing has tens of thousands of names, and the
-//! crates would take a quarter of its time. So the common forms are read here first, in one pass.
+//! crates would take a quarter of its time. The one for C++ also misspells some frequent forms. So the
+//! common forms of C++ and Rust are read here, in one pass, and the crates get the rest.
 
 mod common_itanium;
 mod common_rust;

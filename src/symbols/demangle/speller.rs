@@ -4,6 +4,8 @@ use std::ops::Range;
 
 /// Common names nest less deeply.
 const MAX_DEPTH: u32 = 64;
+/// Text that is taken back does not count against the limit on size, so the parts are counted too.
+const MAX_PARTS: u32 = 4096;
 
 /// Each method that gives `None` means that the name is left to a full demangler.
 pub struct Speller<'s> {
@@ -12,11 +14,12 @@ pub struct Speller<'s> {
     pub position: usize,
     pub text: &'s mut Vec<u8>,
     depth: u32,
+    part_count: u32,
 }
 
 impl<'s> Speller<'s> {
     pub fn new(name: &'s [u8], text: &'s mut Vec<u8>) -> Self {
-        Self { name, position: 0, text, depth: 0 }
+        Self { name, position: 0, text, depth: 0, part_count: 0 }
     }
 
     #[inline]
@@ -92,7 +95,8 @@ impl<'s> Speller<'s> {
     #[inline]
     pub fn enter(&mut self) -> Option<()> {
         self.depth += 1;
-        if self.depth > MAX_DEPTH { None } else { self.check_size() }
+        self.part_count += 1;
+        if self.depth > MAX_DEPTH || self.part_count > MAX_PARTS { None } else { self.check_size() }
     }
 
     #[inline]
