@@ -14,7 +14,8 @@ use crate::model::FileRange;
 const GRAIN_SIZE: u64 = 1024;
 /// Up to this size one read of everything costs less than the few reads that headers need.
 const SMALL_FILE_SIZE: u64 = 12 << 10;
-/// An import library has thousands of tiny members, which one read should bring many of.
+/// An import library has thousands of tiny members, which one read should bring many of. It is so many
+/// times as long as the widest gap that counts as dense.
 const READ_AHEAD_GAPS: u64 = 4;
 const MAX_READ_AHEAD_HELD: u64 = 16 << 20;
 

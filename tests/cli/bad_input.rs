@@ -41,10 +41,21 @@ fn bad_entry_is_named_and_the_other_records_are_listed() {
     assert_eq!(run.records().len(), 2);
 }
 
-/// In a file of over a megabyte the two tables are read side by side.
+/// Records that follow a sound one of their type are checked in a shorter way.
+#[test]
+fn field_past_the_end_of_its_section_is_named_after_sound_records() {
+    let mut bytes = elf_object(Counts { records: 20, ..Counts::ONE_OF_EACH }, "target");
+    let records = table::<Rela64<LE>>(&mut bytes, ".rela.data");
+    records[5].r_offset.set(LE, 20 * 8 - 7);
+    records[9].r_offset.set(LE, u64::MAX);
+    let run = scratch().with("a.o", bytes).run("relocs --json a.o").ends(2);
+    assert_eq!(run.complains("entry 5: ").complains("entry 9: ").records().len(), 18);
+}
+
+/// The two tables are read side by side, and a megabyte of symbols by several threads.
 #[test]
 fn damage_to_symbols_is_named_before_damage_to_records() {
-    let mut bytes = elf_object(Counts { symbols: 40_000, ..Counts::ONE_OF_EACH }, "target");
+    let mut bytes = elf_object(Counts { symbols: 50_000, ..Counts::ONE_OF_EACH }, "target");
     table::<Rela64<LE>>(&mut bytes, ".rela.data")[0].r_offset.set(LE, 9000);
     table::<Rela64<LE>>(&mut bytes, ".rela.data")[0].set_r_info(LE, false, 0, R_X86_64_64);
     table::<Sym64<LE>>(&mut bytes, ".symtab")[40_000].st_name.set(LE, 0xfff_ffff);

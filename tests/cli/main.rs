@@ -19,6 +19,7 @@ mod library;
 mod lines;
 mod link;
 mod linking;
+mod listing;
 mod liveness;
 mod loading;
 mod neighbours;

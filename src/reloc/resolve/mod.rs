@@ -62,7 +62,10 @@ impl<'i, 'a, 's> Resolver<'i, 'a, 's> {
         }
         let is_combined = pairs::is_combined(self.index, position);
         let sum = if is_combined { self.combined_sum(record) } else { self.sum(record) };
-        sum.map_or_else(Resolution::from, |sum| self.check(record, sum))
+        match sum {
+            Ok(sum) => self.check(record, sum),
+            Err(status) => status.into(),
+        }
     }
 
     /// Whether it is a loader's record, and nobody said where the file is loaded.
@@ -89,20 +92,21 @@ impl<'i, 'a, 's> Resolver<'i, 'a, 's> {
         }
         let group = &relocations.records[relocations.at(record.site)];
         for member in group.iter().filter(|member| relocations.howto(member).term != Term::Marker) {
-            let sum = self.sum_of_other(member)?;
+            let sum = self.sum_out_of_line(member)?;
             value = match sum.howto.combine {
                 Combine::Set => sum.value,
                 Combine::Add => value.wrapping_add(sum.value),
                 Combine::Subtract => value.wrapping_sub(sum.value),
             };
         }
-        let own = self.sum_of_other(record)?;
+        let own = self.sum_out_of_line(record)?;
         let howto = Howto { range: relocations.howto(&group[0]).range, ..own.howto };
         Ok(Sum { value, is_shared: true, howto, ..own })
     }
 
+    /// [`Resolver::sum`] for its rare callers, which do not need a copy of it each.
     #[inline(never)]
-    fn sum_of_other(&self, record: &Reloc) -> Result<Sum, Status> {
+    fn sum_out_of_line(&self, record: &Reloc) -> Result<Sum, Status> {
         self.sum(record)
     }
 
@@ -126,7 +130,7 @@ impl<'i, 'a, 's> Resolver<'i, 'a, 's> {
 
     fn low_sum(&self, record: &Reloc, howto: &Howto) -> Result<Sum, Status> {
         let high = pairs::high_part(self.index, record).ok_or(Status::Unsupported)?;
-        let sum = self.sum_of_other(high.record)?;
+        let sum = self.sum_out_of_line(high.record)?;
         Ok(Sum {
             howto: Howto { origin: sum.howto.origin, ..*howto },
             addend: sum.addend.wrapping_add(high.beyond),

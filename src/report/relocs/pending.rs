@@ -3,6 +3,9 @@
 //! A column's width depends on rows that are yet to come, so the usual way is to write each cell aside
 //! and copy it later. Here a row is kept as numbers and borrowed labels, which know their widths, and
 //! is written once.
+//!
+//! A listing without filters or remarks needs only part of a whole [`Row`], and a plain pointer needs
+//! less still. Each has its own loop, and all three give the same columns.
 
 use std::ops::Range;
 
