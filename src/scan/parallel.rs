@@ -24,6 +24,7 @@ const BATCH_FOLDERS: usize = 32;
 /// Other threads may take a share of a batch, down to this fraction of it.
 const BATCH_PARTS: usize = 32;
 const MAX_OPEN_BATCHES: usize = 64;
+pub(super) const MAX_OPEN_FOLDERS: usize = MAX_OPEN_BATCHES * BATCH_FOLDERS;
 const MAX_WAITING_BATCHES: usize = 512;
 /// How many members of a package are shared out among the threads at once.
 const MEMBER_GROUP: usize = 16 << 10;

@@ -7,7 +7,8 @@ use std::thread;
 use anyhow::{Context, Result};
 use rayon::{ThreadBuilder, ThreadPoolBuilder};
 
-use crate::source::Allowance;
+use super::parallel::MAX_OPEN_FOLDERS;
+use crate::source::{Allowance, os};
 
 /// More threads than this only wait for one another.
 pub const MAX_THREADS: usize = 256;
@@ -30,6 +31,7 @@ pub fn start_threads(wanted: Option<NonZeroUsize>, starter: Starter) -> Result<(
     let wanted = wanted.map_or(1, NonZeroUsize::get).min(MAX_THREADS);
     // A job that is left to the pool needs some other thread to take it.
     let own_count = usize::from(starter == Starter::Works && wanted > 1);
+    os::make_room_for_open_files(MAX_OPEN_FOLDERS as u16);
     let mut idle = Vec::new();
     for _ in own_count..wanted {
         let (sender, receiver) = mpsc::channel::<ThreadBuilder>();

@@ -77,7 +77,11 @@ impl OpenFolder {
     }
 
     fn path_of(&self, name: &EntryName) -> PathBuf {
-        self.path.join(self.name(name))
+        // `Path::join` would allocate twice.
+        let name = self.name(name);
+        let mut path = PathBuf::with_capacity(self.path.as_os_str().len() + 1 + name.len());
+        path.extend([self.path.as_os_str(), name]);
+        path
     }
 }
 

@@ -24,8 +24,8 @@ impl FileId {
 }
 
 pub use imp::{
-    file_id, open_file_limit, open_options, path_from_bytes, read_exact_at, read_to_capacity,
-    with_slashes,
+    file_id, make_room_for_open_files, open_file_limit, open_options, path_from_bytes,
+    read_exact_at, read_to_capacity, with_slashes,
 };
 
 #[cfg(unix)]
@@ -47,6 +47,14 @@ mod imp {
 
     pub fn open_file_limit() -> Option<u64> {
         rustix::process::getrlimit(rustix::process::Resource::Nofile).current
+    }
+
+    /// Grows the table of descriptors. Once a process has threads, Linux pauses it for some
+    /// milliseconds each time that the table doubles.
+    pub fn make_room_for_open_files(count: u16) {
+        let count = open_file_limit().unwrap_or(u64::MAX).min(count.into());
+        // The copy is closed at once. Without it the table only grows later.
+        let _ = rustix::io::fcntl_dupfd_cloexec(io::stderr(), count as i32 - 1);
     }
 
     pub fn read_exact_at(file: &File, buffer: &mut [u8], offset: u64) -> io::Result<()> {
@@ -100,6 +108,9 @@ mod imp {
     pub fn open_file_limit() -> Option<u64> {
         None
     }
+
+    /// Windows has no such table.
+    pub fn make_room_for_open_files(_: u16) {}
 
     pub fn read_exact_at(file: &File, buffer: &mut [u8], offset: u64) -> io::Result<()> {
         let mut filled = 0;
