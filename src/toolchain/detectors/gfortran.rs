@@ -108,16 +108,26 @@ fn is_fortran_source(name: &[u8]) -> bool {
     SOURCE_ENDINGS.iter().any(|ending| name.ends_with(ending))
 }
 
-/// A stripped file that holds the runtime. A library that also exports it is most likely the runtime.
+/// A stripped file that holds the runtime. A library that exports it and no other Fortran is the runtime.
 fn static_runtime(probe: &Probe<'_, '_>) -> Option<String> {
     if !RUNTIME_STRINGS.iter().all(|string| probe.contains(string)) {
         return None;
     }
+    let exports = probe.binary.exported_symbols();
     let is_runtimes = |symbol: &Symbol<'_>| symbol.name.starts_with(PREFIX.as_bytes());
+    let has_runtime_names = runtime_definition(probe).is_some() || exports.iter().any(is_runtimes);
     let is_user = probe.binary.kind == Kind::Executable
-        || runtime_definition(probe).is_none()
-            && !probe.binary.exported_symbols().iter().any(is_runtimes);
+        || !has_runtime_names
+        || exports.iter().chain(probe.binary.dynamic_symbols()).any(is_users_procedure);
     is_user.then(|| "the runtime's string GFORTRAN_STDIN_UNIT".to_owned())
+}
+
+/// The runtime's own Fortran is its IEEE modules, and names that start with [`PREFIX`].
+fn is_users_procedure(symbol: &Symbol<'_>) -> bool {
+    let name = String::from_utf8_lossy(symbol.name);
+    let is_external = name.ends_with('_') && !name.starts_with('_');
+    let is_in_module = name.contains("_MOD_") && !name.starts_with("__ieee_");
+    symbol.home != Home::Undefined && (is_external || is_in_module)
 }
 
 /// `dgemm_` or `__solver_MOD_step`, perhaps with a suffix such as `.constprop.0`.

@@ -11,8 +11,14 @@ pub const DETECTOR: Detector = Detector {
 };
 
 /// Build options drop any one of these, and another program may quote any one, so two are needed.
-const RUNTIME_STRINGS: [&[u8]; 3] =
-    [b"fatal.nim\0", b"SIGSEGV: Illegal storage access.", b"SIGABRT: Abnormal termination.\n"];
+/// GCC copies the messages about exceptions in pieces of 16 bytes.
+const RUNTIME_STRINGS: [&[u8]; 5] = [
+    b"fatal.nim\0",
+    b"SIGSEGV: Illegal storage access.",
+    b"SIGABRT: Abnormal termination.\n",
+    b"[[reraised from:",
+    b"Error: unhandled",
+];
 
 fn detect(probe: &Probe<'_, '_>) -> Vec<Tool> {
     if let Some(name) = probe.symbol("NimMain", |name, symbol| {
@@ -20,8 +26,9 @@ fn detect(probe: &Probe<'_, '_>) -> Vec<Tool> {
     }) {
         return vec![Tool::compiler("nim", format_args!("symbol {name}"))];
     }
-    // Two are needed, and the first is too short to look for in every file.
-    if !RUNTIME_STRINGS[1..].iter().any(|string| probe.contains(string)) {
+    // The first is too short to look for in every file, and the last could be any language's.
+    let [_, telling @ .., _] = RUNTIME_STRINGS;
+    if !telling.iter().any(|string| probe.contains(string)) {
         return Vec::new();
     }
     let mut found = RUNTIME_STRINGS.into_iter().filter(|string| probe.contains(string));
