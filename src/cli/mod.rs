@@ -7,6 +7,7 @@ mod deps;
 mod diff;
 mod format;
 mod graph;
+mod heap;
 mod inputs;
 mod known_answers;
 mod lines;
@@ -104,6 +105,9 @@ fn dispatch(cli: Cli, console: &mut Console) -> Result<()> {
     let starter =
         if matches!(cli.command, Command::Relocs(_)) { Starter::Works } else { Starter::Waits };
     start_threads(cli.jobs, starter)?;
+    if matches!(cli.command, Command::Relocs(_) | Command::Version(_)) {
+        heap::prefer_huge_pages();
+    }
     match cli.command {
         Command::Version(args) => version::run(args, console),
         Command::Relocs(args) => relocs::run(args, console),

@@ -1,7 +1,6 @@
 //! Opens one step of the walk, if it is a regular file, and looks at its first bytes.
 
 use std::fs::File;
-use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -120,10 +119,11 @@ fn reason_to_skip(
 }
 
 /// Unless packages are sought, most files end here after one read and without a `stat`.
-fn sniff(mut file: File, name: &Path, mention: Mention, options: &Options) -> Result<Sniffed> {
+fn sniff(file: File, name: &Path, mention: Mention, options: &Options) -> Result<Sniffed> {
     let mut head = [0; HEAD_SIZE];
     let seeks_packages = options.opens_package(mention) || options.report_skipped;
-    let count = file.read(&mut head[..if seeks_packages { HEAD_SIZE } else { START_SIZE }])?;
+    let wanted = if seeks_packages { HEAD_SIZE } else { START_SIZE };
+    let count = os::read_start(&file, &mut head[..wanted])?;
     let head = &head[..count];
     if options.finds_bitcode && Bitcode::recognises(head) {
         return Ok(Sniffed::Binary(OpenFile::new(file)?));

@@ -25,7 +25,7 @@ impl FileId {
 
 pub use imp::{
     file_id, make_room_for_open_files, open_file_limit, open_options, path_from_bytes,
-    read_exact_at, read_to_capacity, with_slashes,
+    read_exact_at, read_start, read_to_capacity, with_slashes,
 };
 
 #[cfg(unix)]
@@ -55,6 +55,11 @@ mod imp {
         let count = open_file_limit().unwrap_or(u64::MAX).min(count.into());
         // The copy is closed at once. Without it the table only grows later.
         let _ = rustix::io::fcntl_dupfd_cloexec(io::stderr(), count as i32 - 1);
+    }
+
+    /// One read, which gives its count. With an offset it does not lock the file's position.
+    pub fn read_start(file: &File, buffer: &mut [u8]) -> io::Result<usize> {
+        Ok(rustix::io::pread(file, buffer, 0)?)
     }
 
     pub fn read_exact_at(file: &File, buffer: &mut [u8], offset: u64) -> io::Result<()> {
@@ -111,6 +116,10 @@ mod imp {
 
     /// Windows has no such table.
     pub fn make_room_for_open_files(_: u16) {}
+
+    pub fn read_start(file: &File, buffer: &mut [u8]) -> io::Result<usize> {
+        file.seek_read(buffer, 0)
+    }
 
     pub fn read_exact_at(file: &File, buffer: &mut [u8], offset: u64) -> io::Result<()> {
         let mut filled = 0;

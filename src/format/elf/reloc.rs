@@ -13,14 +13,16 @@ use crate::model::{Address, Arch, Binding, Place, Referent, Stage};
 pub fn read(file: &Elf, collector: &mut Collector<'_, '_>) {
     let binary = collector.binary;
     let tables = file.tables_in_sections(binary);
-    for table in &tables {
-        let is_wanted = match table.table_use {
-            TableUse::Linker(section) => collector.wants_linker_records(section),
-            TableUse::Loader | TableUse::Calls => collector.wants_loader_records(),
-        };
-        if is_wanted {
-            collector.table(&table.name, |collector| read_table(file, table, collector));
-        }
+    let is_wanted = |table: &&RelocTable<'_>| match table.table_use {
+        TableUse::Linker(section) => collector.wants_linker_records(section),
+        TableUse::Loader | TableUse::Calls => collector.wants_loader_records(),
+    };
+    let wanted: Vec<_> = tables.iter().filter(is_wanted).collect();
+    let counts = wanted.iter().filter_map(|table| table.entry_count(binary));
+    // Room for all at once spares moving the records. A table that does not fit says so itself.
+    let _ = collector.reserve(counts.fold(0, u64::saturating_add) as usize);
+    for table in wanted {
+        collector.table(&table.name, |collector| read_table(file, table, collector));
     }
     if file.is_relocatable() {
         return;
