@@ -79,7 +79,7 @@ impl Walk {
     fn pool(&self) -> Result<rayon::ThreadPool> {
         let readers = self.threads.or_else(|| thread::available_parallelism().ok());
         let allowance = Arc::<Allowance>::default();
-        // One more thread lists the folders, and waits for the readers.
+        // One more thread waits for the readers, and keeps their results.
         let builder = ThreadPoolBuilder::new()
             .num_threads(readers.map_or(1, NonZeroUsize::get).min(scan::MAX_THREADS) + 1)
             .start_handler(move |_| allowance.join());

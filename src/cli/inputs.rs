@@ -1,6 +1,5 @@
 //! Arguments that shape a scan. Commands flatten them into their own.
 
-use std::cell::RefCell;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -130,15 +129,15 @@ impl TreeArgs {
         let list_name =
             || format!("--files-from {}", self.files_from.clone().unwrap_or_default().display());
         let list = self.open_list().and_then(scan::read_list).with_context(list_name)?;
-        let failure = RefCell::new(Ok(()));
-        let listed = list.map_while(|path| path.map_err(|error| failure.replace(Err(error))).ok());
+        let mut failure = Ok(());
+        let listed = list.map_while(|path| path.map_err(|error| failure = Err(error)).ok());
         let roots = Root::named(&self.paths)
             .chain(listed.map(|path| Root { path, mention: Mention::Listed }));
         scan::in_parallel(roots, options, inspect, report)?;
-        failure.into_inner().with_context(list_name)
+        failure.with_context(list_name)
     }
 
-    fn open_list(&self) -> io::Result<Box<dyn Read>> {
+    fn open_list(&self) -> io::Result<Box<dyn Read + Send>> {
         Ok(match &self.files_from {
             None => Box::new(io::empty()),
             Some(path) if path.as_os_str() == "-" => Box::new(io::stdin()),

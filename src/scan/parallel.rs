@@ -1,15 +1,21 @@
 //! Inspects files on rayon's threads and reports them in the walk's order.
 //!
-//! The calling thread lists folders, hands out batches and puts their results back in order. Workers
-//! never wait for their turn, so an inspection may use rayon itself without risk of deadlock. Two
+//! A worker that has finished a batch lists further folders, and the calling thread puts the results
+//! back in order. If that thread listed them, it would compete for a core, and workers would run dry.
+//!
+//! Workers never wait for their turn, so an inspection may use rayon itself without risk of deadlock. Two
 //! bounds keep the cost independent of the tree's size: few batches are open at once, since they
 //! hold folders open, and only so many results may wait behind a slow file.
 
-use std::collections::VecDeque;
+use std::collections::BTreeMap;
 use std::io;
-use std::sync::{Arc, mpsc};
+use std::iter::Fuse;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
+use rayon::ScopeFifo;
 use rayon::prelude::*;
 
 use super::open::Examined;
@@ -58,58 +64,111 @@ struct FinishedBatch<T> {
     events: Vec<Event<T>>,
 }
 
+/// What the threads of one scan share.
+struct Scan<'a, Roots, Inspect, T> {
+    options: &'a Options,
+    limits: BatchLimits,
+    inspect: Inspect,
+    batches: Mutex<Batches<'a, Roots>>,
+    open_batches: AtomicUsize,
+    /// So many batches may have been started. It rises as they are reported.
+    allowed_batches: AtomicUsize,
+    finished: Sender<FinishedBatch<T>>,
+}
+
+/// The rest of the walk.
+struct Batches<'a, Roots> {
+    walk: Fuse<Walk<'a, Roots>>,
+    started: usize,
+}
+
 /// Runs `inspect` on each binary under `roots`, and gives its results to `report` on the calling thread.
 pub fn in_parallel<T: Send>(
-    roots: impl Iterator<Item = Root>,
+    roots: impl Iterator<Item = Root> + Send,
     options: &Options,
     inspect: impl Fn(Found) -> T + Sync,
-    mut report: impl FnMut(Event<T>) -> io::Result<()>,
+    report: impl FnMut(Event<T>) -> io::Result<()>,
 ) -> io::Result<()> {
-    let mut walk = Walk::new(roots, options).fuse();
-    let limits = BatchLimits::new(options);
     let (sender, receiver) = mpsc::channel();
-    let inspect = &inspect;
+    let scan = Scan {
+        options,
+        limits: BatchLimits::new(options),
+        inspect,
+        batches: Mutex::new(Batches { walk: Walk::new(roots, options).fuse(), started: 0 }),
+        open_batches: AtomicUsize::new(0),
+        allowed_batches: AtomicUsize::new(MAX_WAITING_BATCHES),
+        finished: sender,
+    };
+    rayon::in_place_scope_fifo(|scope| scan.report_in_order(receiver, report, scope))
+}
 
-    rayon::in_place_scope(|scope| {
-        // The results of the batches from number `reported` on; `None` while a batch is open.
-        let mut waiting: VecDeque<Option<Vec<Event<T>>>> = VecDeque::new();
+impl<'a, Roots, Inspect, T> Scan<'a, Roots, Inspect, T>
+where
+    Roots: Iterator<Item = Root> + Send,
+    Inspect: Fn(Found) -> T + Sync,
+    T: Send,
+{
+    fn report_in_order<'s>(
+        &'s self,
+        receiver: Receiver<FinishedBatch<T>>,
+        mut report: impl FnMut(Event<T>) -> io::Result<()>,
+        scope: &ScopeFifo<'s>,
+    ) -> io::Result<()> {
+        let mut waiting = BTreeMap::new();
         let mut reported = 0;
-        let mut open = 0;
         let mut files_seen = 0;
         let mut last_progress = Instant::now();
         loop {
-            while open < limits.open && waiting.len() < MAX_WAITING_BATCHES {
-                let batch = next_batch(&mut walk, &limits);
-                if batch.is_empty() {
-                    break;
+            // So it is at the start, at the end, and after a slow file has held up the workers.
+            if self.open_batches.load(Ordering::SeqCst) <= self.limits.open / 2 {
+                let mut batches = self.batches.lock().unwrap_or_else(PoisonError::into_inner);
+                self.start_batches(&mut batches, scope);
+                if batches.started == reported {
+                    return Ok(());
                 }
-                let number = reported + waiting.len();
-                let sender = sender.clone();
-                scope.spawn(move |_| {
-                    // Sending fails only if output has failed, and then nobody wants the rest.
-                    let _ = sender.send(work_on(batch, number, options, inspect));
-                });
-                waiting.push_back(None);
-                open += 1;
-            }
-            if open == 0 {
-                return Ok(());
             }
             if let Ok(finished) = receiver.recv_timeout(PROGRESS_INTERVAL) {
-                waiting[finished.number - reported] = Some(finished.events);
-                open -= 1;
+                waiting.insert(finished.number, finished.events);
                 files_seen += finished.file_count as u64;
             }
-            while let Some(events) = waiting.pop_front_if(|events| events.is_some()) {
+            while let Some(events) = waiting.remove(&reported) {
+                events.into_iter().try_for_each(&mut report)?;
                 reported += 1;
-                events.into_iter().flatten().try_for_each(&mut report)?;
+                self.allowed_batches.fetch_add(1, Ordering::SeqCst);
             }
             if last_progress.elapsed() >= PROGRESS_INTERVAL {
                 last_progress = Instant::now();
                 report(Event::Progress(files_seen))?;
             }
         }
-    })
+    }
+
+    /// Starts as many as the bounds allow.
+    fn start_batches<'s>(&'s self, batches: &mut Batches<'a, Roots>, scope: &ScopeFifo<'s>) {
+        while self.open_batches.load(Ordering::SeqCst) < self.limits.open
+            && batches.started < self.allowed_batches.load(Ordering::SeqCst)
+        {
+            let batch = next_batch(&mut batches.walk, &self.limits);
+            if batch.is_empty() {
+                return;
+            }
+            let number = batches.started;
+            batches.started += 1;
+            self.open_batches.fetch_add(1, Ordering::SeqCst);
+            scope.spawn_fifo(move |scope| self.finish_batch(batch, number, scope));
+        }
+    }
+
+    fn finish_batch<'s>(&'s self, batch: Vec<Step>, number: usize, scope: &ScopeFifo<'s>) {
+        let finished = work_on(batch, number, self.options, &self.inspect);
+        self.open_batches.fetch_sub(1, Ordering::SeqCst);
+        // Sending fails only if output has failed, and then nobody wants the rest.
+        if self.finished.send(finished).is_ok()
+            && let Ok(mut batches) = self.batches.try_lock()
+        {
+            self.start_batches(&mut batches, scope);
+        }
+    }
 }
 
 fn next_batch(walk: &mut impl Iterator<Item = Step>, limits: &BatchLimits) -> Vec<Step> {
@@ -161,5 +220,45 @@ fn events_of<T: Send>(
                 .expect("keeping an event cannot fail");
             events
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::scan::Mention;
+
+    /// Each gives one event, since a listed file must exist.
+    fn missing_files() -> impl Iterator<Item = Root> + Send {
+        (0..).map(|number| Root {
+            path: format!("missing-{number}").into(),
+            mention: Mention::Listed,
+        })
+    }
+
+    #[test]
+    fn more_batches_than_may_wait_are_all_reported_in_order() {
+        let count = 2 * MAX_WAITING_BATCHES * BATCH_FILES_WITH_PACKAGES + 1;
+        let options = Options { open_packages: true, ..Options::default() };
+        let mut paths = Vec::new();
+        let keep = |event| {
+            if let Event::Unreadable(origin, _) = event {
+                // The workers reach their bound meanwhile.
+                if paths.is_empty() {
+                    std::thread::sleep(Duration::from_millis(300));
+                }
+                paths.push(origin.path);
+            }
+            Ok(())
+        };
+        in_parallel(missing_files().take(count), &options, drop, keep).unwrap();
+        assert!(paths.into_iter().eq(missing_files().take(count).map(|root| root.path)));
+    }
+
+    #[test]
+    fn failed_output_ends_a_walk_that_has_no_end() {
+        let fail = |_| Err(io::ErrorKind::BrokenPipe.into());
+        let outcome = in_parallel(missing_files(), &Options::default(), drop, fail);
+        assert_eq!(outcome.unwrap_err().kind(), io::ErrorKind::BrokenPipe);
     }
 }
