@@ -5,6 +5,7 @@
 //! text, and what C++ writes out of order, such as a result type, is moved afterwards.
 
 mod memory;
+mod operators;
 mod templates;
 #[cfg(test)]
 mod tests;
@@ -19,6 +20,8 @@ use memory::Memory;
 struct ItaniumName<'s> {
     speller: Speller<'s>,
     memory: Memory,
+    /// The text has `<` or `>` that is no template's bracket.
+    has_angle_operator: bool,
 }
 
 /// Whose name is being read. Only a symbol's own template arguments are what `T_` stands for.
@@ -33,12 +36,14 @@ enum NameOf {
 struct Signature {
     /// A template's is mangled, unless it is a constructor or a destructor.
     has_result: bool,
-    is_const: bool,
+    /// What follows a method's parameters, such as ` const &`.
+    qualifiers: &'static str,
 }
 
 /// `name` is what follows `_Z`.
 pub fn write(name: &[u8], text: &mut Vec<u8>) -> Option<()> {
-    let mut reader = ItaniumName { speller: Speller::new(name, text), memory: Memory::default() };
+    let speller = Speller::new(name, text);
+    let mut reader = ItaniumName { speller, memory: Memory::default(), has_angle_operator: false };
     match reader.speller.peek()? {
         b'T' | b'G' => reader.special_name()?,
         _ => reader.function_or_variable()?,
@@ -90,7 +95,7 @@ impl<'s> ItaniumName<'s> {
         let start = self.speller.text.len();
         let signature = self.name(NameOf::Symbol)?;
         if self.is_at_end_of_list() {
-            return (!signature.is_const).then_some(());
+            return signature.qualifiers.is_empty().then_some(());
         }
         if signature.has_result {
             let end = self.speller.text.len();
@@ -99,9 +104,7 @@ impl<'s> ItaniumName<'s> {
             self.move_to_end(start..end);
         }
         self.parameters()?;
-        if signature.is_const {
-            self.speller.write(" const");
-        }
+        self.speller.write(signature.qualifiers);
         Some(())
     }
 
@@ -121,12 +124,12 @@ impl<'s> ItaniumName<'s> {
             }
             self.template_arguments(of)?;
         }
-        (is_new || is_template).then_some(Signature { has_result: is_template, is_const: false })
+        (is_new || is_template).then_some(Signature { has_result: is_template, qualifiers: "" })
     }
 
     /// After its `N`. Each part but the last ends a prefix that may be referred to.
     fn nested_name(&mut self, of: NameOf) -> Option<Signature> {
-        let mut signature = Signature { has_result: false, is_const: self.speller.accept(b'K') };
+        let mut signature = Signature { has_result: false, qualifiers: self.method_qualifiers() };
         let start = self.mark();
         let mut is_new = self.first_part()?;
         let mut is_constructor = false;
@@ -141,7 +144,7 @@ impl<'s> ItaniumName<'s> {
                     self.template_arguments(of)?;
                     signature.has_result = !is_constructor;
                 }
-                [b'C', b'1' | b'2', ..] | [b'D', b'0'..=b'2', ..] => {
+                [b'C', b'1'..=b'5', ..] | [b'D', b'0'..=b'2' | b'4' | b'5', ..] => {
                     self.constructor(start.text)?;
                     is_constructor = true;
                 }
@@ -153,6 +156,19 @@ impl<'s> ItaniumName<'s> {
             }
         }
         is_new.then_some(signature)
+    }
+
+    fn method_qualifiers(&mut self) -> &'static str {
+        let (size, text) = match self.speller.rest() {
+            [b'K', b'R', ..] => (2, " const &"),
+            [b'K', b'O', ..] => (2, " const &&"),
+            [b'K', ..] => (1, " const"),
+            [b'R', ..] => (1, " &"),
+            [b'O', ..] => (1, " &&"),
+            _ => (0, ""),
+        };
+        self.speller.position += size;
+        text
     }
 
     /// After its `Z`: a function, and a name within it.
@@ -201,9 +217,15 @@ impl<'s> ItaniumName<'s> {
         } else {
             match self.speller.take(2)? {
                 b"Ul" => self.lambda()?,
+                b"li" => {
+                    let suffix = self.source_name()?;
+                    self.speller.write([b"operator\"\" ", suffix].concat());
+                }
                 code => {
+                    let sign = operators::sign(code)?;
+                    self.has_angle_operator |= sign.contains(['<', '>']);
                     self.speller.write("operator");
-                    self.speller.write(operator(code)?);
+                    self.speller.write(sign);
                 }
             }
         }
@@ -250,6 +272,9 @@ impl<'s> ItaniumName<'s> {
 
     /// Or a destructor, of the class whose name is the text from `start` on.
     fn constructor(&mut self, start: usize) -> Option<()> {
+        if self.has_angle_operator {
+            return None;
+        }
         let class = last_identifier(self.speller.text, start)?;
         let code = self.speller.take(2)?;
         self.speller.write(if code[0] == b'D' { "::~" } else { "::" });
@@ -272,24 +297,4 @@ fn last_identifier(text: &[u8], start: usize) -> Option<Range<usize>> {
     // The ABI's abbreviations are aliases, and do not name their constructors.
     let is_alias = matches!(&text[start..], b"std::string" | b"std::ostream");
     (size > 0 && !is_alias).then_some(end - size..end)
-}
-
-/// Those without `<` and `>`, which would be taken for a template's brackets, and without conversions.
-fn operator(code: &[u8]) -> Option<&'static str> {
-    Some(match code {
-        b"aS" => "=",
-        b"cl" => "()",
-        b"de" | b"ml" => "*",
-        b"dl" => " delete",
-        b"eq" => "==",
-        b"ix" => "[]",
-        b"mi" => "-",
-        b"mm" => "--",
-        b"ne" => "!=",
-        b"nw" => " new",
-        b"pL" => "+=",
-        b"pl" => "+",
-        b"pp" => "++",
-        _ => return None,
-    })
 }

@@ -8,7 +8,8 @@ impl ItaniumName<'_> {
     /// From its `I` on.
     pub(super) fn template_arguments(&mut self, of: NameOf) -> Option<()> {
         self.speller.expect(b'I')?;
-        self.speller.write("<");
+        let follows_operator = self.speller.text.ends_with(b"<");
+        self.speller.write(if follows_operator { " <" } else { "<" });
         let mut parameters = Vec::new();
         let is_last_empty = self.list(|reader| match of {
             NameOf::Symbol => reader.own_argument().map(|parameter| parameters.push(parameter)),

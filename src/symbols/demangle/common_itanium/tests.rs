@@ -44,6 +44,14 @@ const SPELLINGS: &[(&str, &str)] = &[
         "_ZNK2ns3BoxINS0_IiEEE3putEPNS2_4NodeE",
         "ns::Box<ns::Box<int> >::put(ns::Box<ns::Box<int> >::Node*) const",
     ),
+    ("_ZN2ns3BoxIiEC5Ev", "ns::Box<int>::Box()"),
+    ("_ZN2nsli2_wEPKDsm", "ns::operator\"\" _w(char16_t const*, unsigned long)"),
+    (
+        "_ZN2nslsIJicEEERNS_3KeyES2_PFvDpT_E",
+        "ns::Key& ns::operator<< <int, char>(ns::Key&, void (*)(int, char))",
+    ),
+    ("_ZNKR2ns3Key3getEv", "ns::Key::get() const &"),
+    ("_ZNO2ns3Key4takeEv", "ns::Key::take() &&"),
     ("_ZN2ns3Key1fEv.constprop.0.cold", "ns::Key::f() [clone .constprop.0] [clone .cold]"),
     ("_ZGVZ3usevE5count", "guard variable for use()::count"),
     ("_ZTSN2ns3KeyE", "typeinfo name for ns::Key"),
@@ -71,6 +79,11 @@ fn reference_to_what_has_not_been_seen_is_not_spelt() {
     for name in ["_Z1fS0_", "_Z1fT_", "_Z1fIiEvT0_", "_Z1fIiEvDpT_"] {
         assert_eq!(spelling(name.as_bytes()), None, "{name}");
     }
+}
+
+#[test]
+fn constructor_after_an_operator_like_a_bracket_is_left_to_the_crate() {
+    assert_eq!(spelling(b"_ZN2ns3BoxIZNS_ltENS_3KeyES1_E2InEC1Ev"), None);
 }
 
 #[test]

@@ -28,7 +28,7 @@ impl ItaniumName<'_> {
         let shape = match self.speller.rest() {
             [b'N' | b'Z' | b'0'..=b'9', ..] | [b'S', b't', ..] => {
                 let signature = self.name(NameOf::Type)?;
-                (!signature.is_const).then_some(TypeShape::Plain)?
+                signature.qualifiers.is_empty().then_some(TypeShape::Plain)?
             }
             [b'S', ..] => {
                 let shape = self.substitution()?;
@@ -41,6 +41,11 @@ impl ItaniumName<'_> {
             [code @ b'a'..=b'z', ..] => {
                 self.speller.position += 1;
                 self.speller.write(builtin_type(*code)?);
+                return Some(TypeShape::Plain);
+            }
+            [b'D', code @ (b'i' | b'n' | b's' | b'u'), ..] => {
+                self.speller.position += 2;
+                self.speller.write(newer_builtin_type(*code)?);
                 return Some(TypeShape::Plain);
             }
             _ => self.compound_type()?,
@@ -188,6 +193,17 @@ fn builtin_type(code: u8) -> Option<&'static str> {
         b'x' => "long long",
         b'y' => "unsigned long long",
         b'z' => "...",
+        _ => return None,
+    })
+}
+
+/// By the letter after `D`.
+fn newer_builtin_type(code: u8) -> Option<&'static str> {
+    Some(match code {
+        b'i' => "char32_t",
+        b'n' => "std::nullptr_t",
+        b's' => "char16_t",
+        b'u' => "char8_t",
         _ => return None,
     })
 }
