@@ -11,6 +11,8 @@ use std::hint::black_box;
 use allocator_api2::alloc::{Allocator, Global};
 use hugealloc::HugeAlloc;
 
+use crate::source::os;
+
 /// Once a mapped block of up to 32 MiB is freed, glibc takes smaller ones from its heaps, and keeps twice
 /// as much of each heap when it is free. See `M_MMAP_THRESHOLD` in mallopt(3).
 const THRESHOLD_SIZE: usize = 31 << 20;
@@ -21,7 +23,9 @@ const MAX_ADVISED_THREADS: usize = 4;
 
 /// To be called once the threads have started. It touches none of the memory.
 pub fn prefer_huge_pages() {
-    if !cfg!(all(target_os = "linux", target_env = "gnu", target_pointer_width = "64")) {
+    let has_glibc = cfg!(all(target_os = "linux", target_env = "gnu", target_pointer_width = "64"));
+    // Under `ulimit -v` the blocks could take the room that another thread needs.
+    if !has_glibc || os::address_space_limit().is_some() {
         return;
     }
     allocate_and_free(THRESHOLD_SIZE, Global);

@@ -24,8 +24,8 @@ impl FileId {
 }
 
 pub use imp::{
-    file_id, make_room_for_open_files, open_file_limit, open_options, path_from_bytes,
-    read_exact_at, read_start, read_to_capacity, with_slashes,
+    address_space_limit, file_id, make_room_for_open_files, open_file_limit, open_options,
+    path_from_bytes, read_exact_at, read_start, read_to_capacity, with_slashes,
 };
 
 #[cfg(unix)]
@@ -47,6 +47,10 @@ mod imp {
 
     pub fn open_file_limit() -> Option<u64> {
         rustix::process::getrlimit(rustix::process::Resource::Nofile).current
+    }
+
+    pub fn address_space_limit() -> Option<u64> {
+        rustix::process::getrlimit(rustix::process::Resource::As).current
     }
 
     /// Grows the table of descriptors. Once a process has threads, Linux pauses it for some
@@ -111,6 +115,10 @@ mod imp {
     }
 
     pub fn open_file_limit() -> Option<u64> {
+        None
+    }
+
+    pub fn address_space_limit() -> Option<u64> {
         None
     }
 

@@ -63,6 +63,19 @@ fn marks_that_another_toolchain_could_leave_are_inferred() {
 }
 
 #[test]
+fn comment_of_the_startup_code_is_no_fact_about_code_without_unwind_tables() {
+    let records = samples("toolchains/misleading").records("version unsigned-without-tables.so");
+    assert_eq!(columns(&records, "toolchain/name toolchain/inferred"), ["gcc true"]);
+}
+
+#[test]
+fn compiler_whose_code_has_no_unwind_tables_is_named_without_a_share() {
+    let records = samples("toolchains/misleading").records("version clang-without-tables.so");
+    let tools = records[0]["tools"].as_array().unwrap();
+    assert_eq!(columns(tools, "name share"), ["gcc -", "clang -"]);
+}
+
+#[test]
 fn annobins_notes_of_the_startup_code_give_no_version() {
     let folder = samples("toolchains/annobin");
     let records = folder.records("version annobin-startup-notes annobin-startup-strings");

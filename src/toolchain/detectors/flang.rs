@@ -55,7 +55,10 @@ fn from_code(probe: &Probe<'_, '_>) -> Option<Tool> {
     if let Some(name) = probe.symbol(RUNTIME_NAME, |name, _| name.starts_with(RUNTIME_NAME)) {
         return Some(Tool::compiler("flang", format_args!("calls {name}")));
     }
-    if probe.binary.kind == Kind::Object || !probe.contains(RUNTIME_MESSAGE) {
+    if probe.binary.kind == Kind::Object
+        || !probe.contains(RUNTIME_MESSAGE)
+        || probe.is_unstripped()
+    {
         return None;
     }
     let evidence = "the runtime's string \"fatal Fortran runtime error\"";

@@ -21,8 +21,8 @@ pub const DETECTOR: Detector = Detector {
 const NAME: &str = "gfortran";
 /// The runtime's entry points go on with `_`, and its inner functions with `i_`.
 const PREFIX: &str = "_gfortran";
-/// A file with more bytes of names has too much Fortran to call no runtime, or too little to matter.
-const MAX_SEARCHED_SIZE: u64 = 256 << 10;
+/// Of a file's names. OpenBLAS, whose Fortran calls no runtime, has under half as many.
+const MAX_SEARCHED_SIZE: u64 = 1 << 20;
 const SOURCE_ENDINGS: [&[u8]; 4] = [b".f90", b".F90", b".f", b".F"];
 const MAX_FILE_NAME_SIZE: u64 = 256;
 const RUNTIME_STRINGS: [&[u8]; 2] = [b"GFORTRAN_STDIN_UNIT\0", b"Fortran runtime error: \0"];
@@ -85,7 +85,13 @@ fn linked_source_file(probe: &Probe<'_, '_>) -> Option<String> {
     let table = binary.section(".strtab").filter(|table| table.file.size <= MAX_SEARCHED_SIZE)?;
     let names = binary.surviving_bytes(table.file);
     let has_ending = |ending: &[u8]| memmem::find(names, &[ending, b"\0"].concat()).is_some();
-    if !SOURCE_ENDINGS.into_iter().any(has_ending) || runtime_definition(probe).is_some() {
+    if !SOURCE_ENDINGS.into_iter().any(has_ending) {
+        return None;
+    }
+    // The runtime has Fortran sources too. But a library may bring a few of its functions, as OpenBLAS does.
+    if runtime_definition(probe).is_some()
+        && !binary.dynamic_symbols().iter().any(is_users_procedure)
+    {
         return None;
     }
     let mut files = binary.symbols().iter().filter(|symbol| symbol.kind == SymbolKind::Bookkeeping);

@@ -45,7 +45,7 @@ fn from_library(probe: &Probe<'_, '_>) -> Option<Tool> {
 
 fn from_runtime(probe: &Probe<'_, '_>) -> Option<Tool> {
     let label = probe.find(VERSION_LABEL).next()?;
-    if !probe.contains(INFO_START) {
+    if !probe.contains(INFO_START) || probe.is_unstripped() && from_symbols(probe).is_none() {
         return None;
     }
     // The C compiler puts the value beside its label, and beside the message for internal errors.

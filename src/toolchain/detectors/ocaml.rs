@@ -7,7 +7,7 @@ use crate::toolchain::{Probe, Role, Tool};
 
 pub const DETECTOR: Detector = Detector {
     symbols: &["frametable", BYTECODE_SYMBOL],
-    markers: &[EXCEPTION_NAME, INTERPRETER_LINE],
+    markers: &[EXCEPTION_NAME, INTERPRETER_LINE, FIRST_MODULE, RUNTIME_VARIABLE],
     ..Detector::of("ocaml", Language::Other, BackEnd::Own, detect)
 };
 
@@ -19,6 +19,9 @@ const BYTECODE_MAGIC: &[u8] = b"Caml1999X";
 const BYTECODE_SYMBOL: &str = "caml_code";
 /// The end of "The OCaml runtime, version ".
 const INTERPRETER_LINE: &[u8] = b"OCaml runtime, version ";
+/// Every program lists its modules in OCaml's binary form, where a string starts with 32 plus its size.
+const FIRST_MODULE: &[u8] = b"\x38CamlinternalFormatBasics";
+const RUNTIME_VARIABLE: &[u8] = b"OCAMLRUNPARAM\0";
 
 fn detect(probe: &Probe<'_, '_>) -> Vec<Tool> {
     from_bytecode(probe).unwrap_or_else(|| from_native_code(probe))
@@ -39,20 +42,26 @@ fn from_bytecode(probe: &Probe<'_, '_>) -> Option<Vec<Tool>> {
 }
 
 fn from_native_code(probe: &Probe<'_, '_>) -> Vec<Tool> {
-    Vec::from_iter(
-        probe.find(EXCEPTION_NAME).find_map(|name| from_sys_module(probe, name)).or_else(|| {
-            // Every compiled module has a table of its stack frames.
-            let is_frame_table = |name: &str| {
-                name.starts_with("caml")
-                    && !name.starts_with("caml_")
-                    && name.ends_with("frametable")
-            };
-            let name = probe.symbol("frametable", |name, symbol| {
-                symbol.home != Home::Undefined && is_frame_table(name)
-            })?;
-            Some(Tool::compiler("ocaml", format_args!("symbol {name}")))
-        }),
-    )
+    let stated = probe.find(EXCEPTION_NAME).find_map(|name| from_sys_module(probe, name));
+    Vec::from_iter(stated.or_else(|| from_frame_table(probe)).or_else(|| from_module_list(probe)))
+}
+
+/// Every compiled module has a table of its stack frames.
+fn from_frame_table(probe: &Probe<'_, '_>) -> Option<Tool> {
+    let is_frame_table = |name: &str| {
+        name.starts_with("caml") && !name.starts_with("caml_") && name.ends_with("frametable")
+    };
+    let name = probe.symbol("frametable", |name, symbol| {
+        symbol.home != Home::Undefined && is_frame_table(name)
+    })?;
+    Some(Tool::compiler("ocaml", format_args!("symbol {name}")))
+}
+
+/// All that is left of a stripped, static program that does not use `Sys`.
+fn from_module_list(probe: &Probe<'_, '_>) -> Option<Tool> {
+    let has_list = probe.contains(FIRST_MODULE) && probe.contains(RUNTIME_VARIABLE);
+    let evidence = "the runtime's string OCAMLRUNPARAM, and a list of modules";
+    has_list.then(|| Tool::compiler("ocaml", evidence).inferred().quotable())
 }
 
 /// In the data of `Sys`, the version is an OCaml string beside the name of that module's exception.

@@ -14,7 +14,7 @@ use super::detectors::{DETECTORS, go};
 use crate::debug::DebugInfo;
 use crate::evidence::{Evidence, Hits, LONG_MARKER_SIZE, Markers};
 use crate::format::Binary;
-use crate::model::{FileOffset, FileRange, Format, Kind, SectionKind, Symbol};
+use crate::model::{Binding, FileOffset, FileRange, Format, Kind, SectionKind, Symbol, SymbolKind};
 
 pub use signatures::{Signature, unrecognised};
 
@@ -86,6 +86,15 @@ impl<'b, 'a> Probe<'b, 'a> {
     /// Every symbol. MiniDebugInfo leaves out those that the loader's table has.
     pub fn symbols(&self) -> impl Iterator<Item = &'b Symbol<'a>> {
         self.binary.dynamic_symbols().iter().chain(self.files().flat_map(Binary::symbols))
+    }
+
+    /// Whether it is an ELF file that has kept the names of all functions. A runtime that it holds
+    /// then shows in those, and strings alone are quoted.
+    pub fn is_unstripped(&self) -> bool {
+        let is_local_function = |symbol: &Symbol<'_>| {
+            symbol.kind == SymbolKind::Function && symbol.binding == Binding::Local
+        };
+        self.binary.format() == Format::Elf && self.binary.symbols().iter().any(is_local_function)
     }
 
     /// What tools wrote about themselves where it is cheap to read, such as in `.comment`.

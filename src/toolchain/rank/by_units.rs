@@ -7,6 +7,7 @@ use crate::debug::CompilationUnit;
 use crate::model::Kind;
 use crate::toolchain::detectors;
 use crate::toolchain::probe::Probe;
+use crate::toolchain::tool::ClaimStrength;
 use crate::toolchain::{Language, Tool};
 
 /// Padding, stubs and start-up files belong to no unit.
@@ -45,6 +46,10 @@ pub fn measure(probe: &Probe<'_, '_>, parts: &mut Vec<Contribution>) -> bool {
         part.tool.startup = part.is_c_compiler() && size.own <= runtime_size;
         if size.all > 0 {
             part.size = PartSize::Estimated(size.all);
+        } else if part.tool.strength == ClaimStrength::Quotable && probe.binary.kind != Kind::Debug
+        {
+            // A mere hint of a language does not put it before the compiler of nearly all code.
+            part.size = PartSize::Rough(uncovered);
         }
         if size.own > 0 && !has_language {
             part.tool.confirm_version();

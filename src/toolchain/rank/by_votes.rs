@@ -4,7 +4,8 @@
 //! it: LLVM's to rustc and clang, for instance, where rustc measures its own part.
 
 use super::{Contribution, PartSize, elected, support};
-use crate::model::Format;
+use crate::model::{Arch, Format};
+use crate::toolchain::Language;
 use crate::toolchain::detectors::{self, BackEnd};
 use crate::toolchain::measure::Measure;
 use crate::toolchain::probe::Probe;
@@ -12,6 +13,8 @@ use crate::toolchain::votes::{self, CANDIDATES, Effort, VoteTally};
 
 /// `_start` and its helpers, and the stubs for calls into libraries, in the smallest program.
 const CODE_WITHOUT_VOTES: u64 = 768;
+/// Unwind tables take a byte for each five to twenty of code.
+const MAX_CODE_PER_TABLE_BYTE: u64 = 64;
 /// A compiler that left no mark is named beside a language only with this much code.
 const MIN_UNSIGNED_SIZE_BESIDE_A_LANGUAGE: u64 = 1 << 20;
 
@@ -29,8 +32,14 @@ pub fn measure(probe: &Probe<'_, '_>, parts: &mut Vec<Contribution>, may_infer: 
     let tally = votes::tally(probe.binary, effort);
     let mut scale = Scale { probe, parts, tally: tally.as_ref(), may_infer };
     match &tally {
-        Some(tally) if scale.stands_for_the_code(tally) => scale.divide_by_votes(tally),
-        _ => scale.divide_without_votes(),
+        Some(tally) if scale.stands_for_the_code(tally) => {
+            scale.divide_by_votes(tally);
+            scale.withhold_doubtful_shares(tally);
+        }
+        _ => {
+            scale.divide_without_votes();
+            scale.doubt_lone_comment();
+        }
     }
     scale.mark_startup();
 }
@@ -74,6 +83,44 @@ impl Scale<'_, '_, '_> {
                 self.parts.extend(tool.map(|tool| Contribution { tool, size: PartSize::Unknown }));
             }
             self.divide(bytes, language, c_compiler);
+        }
+    }
+
+    /// A compiler that signed and got no votes may have built all the code that has no unwind tables.
+    fn withhold_doubtful_shares(&mut self, tally: &VoteTally) {
+        let undescribed = self.probe.code_size().saturating_sub(tally.described_bytes());
+        let is_unseen = |position: usize| {
+            let part = &self.parts[position];
+            part.is_c_compiler()
+                && part.size == PartSize::Estimated(0)
+                && self.is_signed_beside_startup(position)
+        };
+        if undescribed <= support::allowance(self.probe) || !(0..self.parts.len()).any(is_unseen) {
+            return;
+        }
+        for part in self.parts.iter_mut() {
+            if let PartSize::Estimated(bytes) = part.size {
+                part.size = PartSize::Rough(bytes);
+            }
+        }
+    }
+
+    /// On x86-64, GCC writes unwind tables unless it is told not to. Code without them may be that of a
+    /// compiler that does not sign, such as tcc, and the comment that of the start-up files.
+    fn doubt_lone_comment(&mut self) {
+        let (probe, binary) = (self.probe, self.probe.binary);
+        let [Contribution { tool, .. }] = &mut self.parts[..] else { return };
+        let table_size = binary.section(".eh_frame").map_or(0, |table| table.size);
+        let has_startup_code = binary.section(".init").is_some();
+        let is_doubtful = binary.arch == Arch::X86_64
+            && table_size < probe.code_size() / MAX_CODE_PER_TABLE_BYTE
+            && tool.language() == Language::C
+            && tool.back_end() == BackEnd::Gcc
+            && has_startup_code
+            && probe.debug_producers().is_empty();
+        if is_doubtful && !tool.inferred {
+            tool.inferred = true;
+            tool.evidence += "; no unwind tables show that it built more than start-up code";
         }
     }
 
