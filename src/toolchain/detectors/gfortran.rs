@@ -139,5 +139,21 @@ fn is_users_procedure(symbol: &Symbol<'_>) -> bool {
 /// `dgemm_` or `__solver_MOD_step`, perhaps with a suffix such as `.constprop.0`.
 fn is_fortran_name(name: &str) -> bool {
     let name = name.split('.').next().unwrap_or(name);
-    name.ends_with('_') || name.contains("_MOD_")
+    // gfortran writes names in lower case. C may have the underscore too, as in `LAPACKE_dgesv64_`.
+    let is_external =
+        name.ends_with('_') && !name.contains(|letter: char| letter.is_ascii_uppercase());
+    is_external || name == "MAIN__" || name.contains("_MOD_")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn name_with_capitals_is_not_an_external_procedures() {
+        assert!(
+            ["dgesv_64_", "MAIN__", "__solver_MOD_step.isra.0"].into_iter().all(is_fortran_name)
+        );
+        assert!(!is_fortran_name("LAPACKE_dgesv64_"));
+    }
 }
