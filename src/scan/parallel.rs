@@ -71,8 +71,7 @@ struct Scan<'a, Roots, Inspect, T> {
     inspect: Inspect,
     batches: Mutex<Batches<'a, Roots>>,
     open_batches: AtomicUsize,
-    /// So many batches may have been started. It rises as they are reported.
-    allowed_batches: AtomicUsize,
+    reported_batches: AtomicUsize,
     finished: Sender<FinishedBatch<T>>,
 }
 
@@ -96,7 +95,7 @@ pub fn in_parallel<T: Send>(
         inspect,
         batches: Mutex::new(Batches { walk: Walk::new(roots, options).fuse(), started: 0 }),
         open_batches: AtomicUsize::new(0),
-        allowed_batches: AtomicUsize::new(MAX_WAITING_BATCHES),
+        reported_batches: AtomicUsize::new(0),
         finished: sender,
     };
     rayon::in_place_scope_fifo(|scope| scan.report_in_order(receiver, report, scope))
@@ -115,7 +114,6 @@ where
         scope: &ScopeFifo<'s>,
     ) -> io::Result<()> {
         let mut waiting = BTreeMap::new();
-        let mut reported = 0;
         let mut files_seen = 0;
         let mut last_progress = Instant::now();
         loop {
@@ -123,7 +121,7 @@ where
             if self.open_batches.load(Ordering::SeqCst) <= self.limits.open / 2 {
                 let mut batches = self.batches.lock().unwrap_or_else(PoisonError::into_inner);
                 self.start_batches(&mut batches, scope);
-                if batches.started == reported {
+                if batches.started == self.reported() {
                     return Ok(());
                 }
             }
@@ -131,10 +129,9 @@ where
                 waiting.insert(finished.number, finished.events);
                 files_seen += finished.file_count as u64;
             }
-            while let Some(events) = waiting.remove(&reported) {
+            while let Some(events) = waiting.remove(&self.reported()) {
                 events.into_iter().try_for_each(&mut report)?;
-                reported += 1;
-                self.allowed_batches.fetch_add(1, Ordering::SeqCst);
+                self.reported_batches.fetch_add(1, Ordering::SeqCst);
             }
             if last_progress.elapsed() >= PROGRESS_INTERVAL {
                 last_progress = Instant::now();
@@ -143,10 +140,14 @@ where
         }
     }
 
+    fn reported(&self) -> usize {
+        self.reported_batches.load(Ordering::SeqCst)
+    }
+
     /// Starts as many as the bounds allow.
     fn start_batches<'s>(&'s self, batches: &mut Batches<'a, Roots>, scope: &ScopeFifo<'s>) {
         while self.open_batches.load(Ordering::SeqCst) < self.limits.open
-            && batches.started < self.allowed_batches.load(Ordering::SeqCst)
+            && batches.started < self.reported() + MAX_WAITING_BATCHES
         {
             let batch = next_batch(&mut batches.walk, &self.limits);
             if batch.is_empty() {

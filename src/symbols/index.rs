@@ -142,7 +142,7 @@ impl<'a, 's> Index<'a, 's> {
 
     /// Brings symbols and the starts of their names into the processor's cache.
     #[inline]
-    pub(super) fn prefetch_symbols(&self, ids: impl Iterator<Item = SymbolId> + Clone) {
+    pub(super) fn prefetch_symbols(&self, ids: impl Iterator<Item = SymbolId>) {
         let names = ids.map(|id| self.symbol(id).name);
         prefetch(names.flat_map(|name| [name.first(), name.get(64), name.last()]).flatten());
     }

@@ -13,12 +13,8 @@ use crate::symbols::Index;
 /// Adds a reference for each record in a loaded section.
 pub fn add(index: &Index<'_, '_>, references: &mut Vec<SiteReference>) {
     let mut reader = RecordReferences { index, namer: Namer::new(index), references };
-    let mut first = 0;
-    let records = &index.relocations.records;
-    for section in records.chunk_by(|left, right| left.site.region == right.site.region) {
-        let positions = first..first + section.len();
-        first = positions.end;
-        let site = section[0].site;
+    for positions in index.relocations.by_region() {
+        let site = index.relocations.records[positions.start].site;
         if is_unwind_table(index.binary, site.region as usize) {
             reader.add_unwind_table(positions);
         } else if index.binary.region(site).kind != SectionKind::Unloaded {

@@ -48,11 +48,8 @@ impl<'a> Listing<'_, 'a, '_> {
         mut title: Option<String>,
         lines: Option<&FrameNamer<'_>>,
     ) -> io::Result<Tally> {
-        let records = &self.index().relocations.records;
-        let (mut tally, mut start) = (Tally::default(), 0);
-        for section in records.chunk_by(|one, other| one.site.region == other.site.region) {
-            let positions = start..start + section.len();
-            start = positions.end;
+        let mut tally = Tally::default();
+        for positions in self.index().relocations.by_region() {
             // Columns that moved from page to page would be hard to follow, so a first pass measures.
             let mut widths = SectionColumns::of_titles(line_width);
             tally.add(
